@@ -1,0 +1,25 @@
+"""Progress bars: shown to a person, silent in batch."""
+
+import os
+import sys
+from collections.abc import Iterable
+from typing import TypeVar
+
+from tqdm import tqdm
+
+T = TypeVar("T")
+
+
+def watched() -> bool:
+    """Whether a person is there to see a bar. MMDLAB_PROGRESS=1 or 0 settles it."""
+    if "MMDLAB_PROGRESS" in os.environ:
+        return os.environ["MMDLAB_PROGRESS"] == "1"
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if hasattr(shell, "kernel"):
+        # JupyterLab lets a cell ask for input; papermill and nbval do not.
+        return bool(shell.kernel.get_parent().get("content", {}).get("allow_stdin"))  # type: ignore[union-attr]
+    return sys.stderr is not None and sys.stderr.isatty()
+
+
+def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
+    return tqdm(items, desc=label, total=total, leave=False, delay=0.5) if watched() else items

@@ -1,0 +1,82 @@
+"""Many independent cells of work through joblib: on local cores or a Dask cluster, resumably."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+import joblib
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .errors import InputError
+from .files import PathLike, replacing
+from .progress import progress
+from .threads import one_blas_thread
+from .version import __version__
+
+Cell = Mapping[str, Any]
+Arrays = dict[str, np.ndarray]
+
+FORMAT_VERSION = 1
+
+
+def sweep(
+    function: Callable[..., Mapping[str, ArrayLike]],
+    cells: Sequence[Cell],
+    *,
+    label: str,
+    scheduler: str | None = None,
+    checkpoint: PathLike | None = None,
+    prefer: Literal["threads", "processes"] = "threads",
+) -> list[Arrays]:
+    """`function(**cell)` for each cell, in order. Each must depend on its arguments alone, seed included.
+
+    `scheduler` is the address of a Dask scheduler. With a `checkpoint` folder, this process stores each
+    result as it arrives, under a hash of the call and of mmdlab's version, and never computes it again.
+    """
+    files: list[Path] = []
+    if checkpoint:
+        calls = ((__version__, function.__name__, sorted(cell.items())) for cell in cells)
+        files = [
+            Path(checkpoint).expanduser() / f"{joblib.hash(call)}.v{FORMAT_VERSION}.npz" for call in calls
+        ]
+    done = {i: _load(file) for i, file in enumerate(files) if file.exists()}
+    waiting = [joblib.delayed(_run)(i, function, cell) for i, cell in enumerate(cells) if i not in done]
+    with _backend(scheduler, prefer), one_blas_thread():
+        arriving = joblib.Parallel(n_jobs=-1, batch_size=1, return_as="generator_unordered")(waiting)
+        for i, result in progress(arriving, label, len(waiting)):
+            done[i] = result
+            if files:
+                with replacing(files[i]) as scratch:
+                    np.savez(scratch, allow_pickle=False, **result)
+    return [done[i] for i in range(len(cells))]
+
+
+def _run(i: int, function: Callable[..., Mapping[str, ArrayLike]], cell: Cell) -> tuple[int, Arrays]:
+    return i, {name: np.asarray(value) for name, value in function(**cell).items()}
+
+
+def _load(file: Path) -> Arrays:
+    with np.load(file) as stored:
+        return dict(stored)
+
+
+@contextmanager
+def _backend(scheduler: str | None, prefer: str) -> Iterator[None]:
+    if not scheduler:
+        with joblib.parallel_config(prefer=prefer):
+            yield
+        return
+    try:
+        from distributed import Client
+
+        client = Client(scheduler, set_as_default=False)
+    except ImportError as error:
+        raise InputError(
+            "A scheduler needs Dask. Install mmdlab's extra: pip install '.[distributed]'."
+        ) from error
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {scheduler} ({error}). Check the address.") from error
+    with client, joblib.parallel_config(backend="dask", client=client):
+        yield

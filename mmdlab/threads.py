@@ -1,0 +1,92 @@
+"""Compiled loops, and the threads that run them.
+
+Kernels release the GIL and run on a pool that lives for one call. Numba's own thread pools are not used:
+without TBB, each of them aborts the process either after a fork or when two threads enter it.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+import scipy.linalg  # noqa: F401  (loads SciPy's BLAS before threadpoolctl looks for it)
+from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """`numba.njit` without the GIL, cached on disk wherever some folder is writable."""
+    if function is None:
+        return lambda f: compiled(f, **options)
+    kernel = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    try:
+        kernel.enable_caching()
+    except RuntimeError:  # a read-only installation and home: compile in each process
+        return kernel
+    return kernel
+
+
+class _State:
+    """BLAS limits are process-wide, so the first caller in sets them and the last one out restores them."""
+
+    lock = threading.Lock()
+    callers = 0
+    limit: Any = None
+    local = threading.local()
+
+
+def _after_fork() -> None:
+    _State.lock, _State.callers = threading.Lock(), 0
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
+
+_controller = cache(ThreadpoolController)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    with _State.lock:
+        if not _State.callers:
+            _State.limit = _controller().limit(limits=1, user_api="blas")
+        _State.callers += 1
+    try:
+        yield
+    finally:
+        with _State.lock:
+            _State.callers -= 1
+            if not _State.callers:
+                _State.limit.restore_original_limits()
+
+
+def _mark_worker() -> None:
+    _State.local.is_worker = True
+
+
+def thread_map(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    """`map` over NUMBA_NUM_THREADS threads (all cores by default), with one BLAS thread each."""
+    workers = min(len(items), numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    if workers < 2 or hasattr(_State.local, "is_worker"):
+        yield from map(function, items)
+        return
+    with one_blas_thread(), ThreadPoolExecutor(workers, initializer=_mark_worker) as pool:
+        yield from pool.map(function, items)
+
+
+def over_chunks(kernel: Callable[..., Any], costs: np.ndarray, *arguments: Any) -> None:
+    """Call `kernel(first, last, *arguments)` on runs of items whose `costs`, in nanoseconds, are about equal."""
+    spent = np.cumsum(costs, dtype=float)
+    total = spent[-1] if len(spent) else 0.0
+    marks = np.linspace(0, total, int(min(total / 2e6, 256)) + 2)[1:-1]
+    cuts = np.unique(np.concatenate(([0, len(costs)], np.searchsorted(spent, marks)))).tolist()
+    for _ in thread_map(lambda run: kernel(*run, *arguments), list(pairwise(cuts))):
+        pass
