@@ -51,8 +51,9 @@ class Labels:
         if isinstance(values, np.ndarray) and values.dtype != object:
             distinct, codes = np.unique(values, return_inverse=True)
             return cls._merged(codes, distinct)
-        seen: dict[object, int] = {}
-        return cls._merged(np.fromiter((seen.setdefault(v, len(seen)) for v in values), np.int32), seen)
+        values = list(values)
+        seen = {value: code for code, value in enumerate(dict.fromkeys(values))}
+        return cls._merged(np.fromiter(map(seen.__getitem__, values), np.int32, len(values)), seen)
 
     @classmethod
     def join(cls, parts: Sequence[Labels]) -> Labels:
@@ -121,9 +122,14 @@ class GraphSet:
         total = offsets[-1]
         low, high = np.minimum(u, v).astype(np.int64), np.maximum(u, v).astype(np.int64)
         kept = np.flatnonzero(low != high)
-        keys, first = np.unique((low << 32 | high)[kept], return_index=True)
-        arcs = np.concatenate((keys, (keys & 0xFFFFFFFF) << 32 | keys >> 32))
         edge_data = [name for name in EDGE_DATA if data.get(name) is not None]
+        keys = (low << 32 | high)[kept]
+        if edge_data:
+            keys, first = np.unique(keys, return_index=True)
+        else:
+            keys.sort()
+            keys = keys[np.diff(keys, prepend=-1) != 0]
+        arcs = np.concatenate((keys, (keys & 0xFFFFFFFF) << 32 | keys >> 32))
         if edge_data:
             origin = np.tile(kept[first], 2)[np.argsort(arcs)]
             data |= {name: data[name][origin] for name in edge_data}
