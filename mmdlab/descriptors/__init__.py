@@ -1,0 +1,20 @@
+"""Descriptors: callables from graphs to a matrix with a row a graph, and the per-node values behind them."""
+
+from .batch import describe
+from .histograms import clustering, degree, labels, orbit, spectral, wavelet
+from .orbits import node_clustering, node_orbits, node_square_clustering
+from .spectrum import eigenvalues
+
+__all__ = [
+    "clustering",
+    "degree",
+    "describe",
+    "eigenvalues",
+    "labels",
+    "node_clustering",
+    "node_orbits",
+    "node_square_clustering",
+    "orbit",
+    "spectral",
+    "wavelet",
+]

@@ -1,0 +1,94 @@
+"""The descriptors: each turns graphs into a matrix with a row a graph."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..convert import as_graphs
+from ..errors import InputError, check_count
+from ..graphs import GraphSet
+from ..threads import compiled
+from .orbits import node_clustering, orbit_totals
+from .spectrum import spectral_counts
+from .wavelets import PEAK, node_energies
+from .wl import subtree_sketch
+
+Descriptor = Callable[[GraphSet], np.ndarray]
+
+
+@compiled
+def _bin(offsets: np.ndarray, values: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """`numpy.histogram` of each graph's values over equal bins from 0, floating-point edges included."""
+    bins = len(edges) - 1
+    out = np.zeros((len(offsets) - 1, bins))
+    for g in range(len(out)):
+        for value in values[offsets[g] : offsets[g + 1]]:
+            if value <= edges[-1]:
+                k = min(int(value / edges[-1] * bins), bins - 1)
+                k += int(k < bins - 1 and value >= edges[k + 1]) - int(value < edges[k])
+                out[g, k] += 1
+    return out
+
+
+def _with_nodes(graphs: Any, bins: int = 1) -> GraphSet:
+    check_count("bins", bins)
+    packed = as_graphs(graphs)
+    if not packed.n_nodes.all():
+        first = packed.n_nodes.argmin()
+        raise InputError(
+            f"Graph {first} has no nodes, so it has no descriptor. Pass graphs[graphs.n_nodes > 0]."
+        )
+    return packed
+
+
+def shares(counts: np.ndarray, epsilon: float = 0.0) -> np.ndarray:
+    counts /= counts.sum(axis=1, keepdims=True) + epsilon
+    return counts
+
+
+def degree_counts(graphs: GraphSet) -> np.ndarray:
+    width = graphs.degrees.max(initial=0) + 1
+    return _bin(graphs.offsets, graphs.degrees.astype(float), np.arange(width + 1.0))
+
+
+def clustering_counts(graphs: GraphSet, bins: int) -> np.ndarray:
+    return _bin(graphs.offsets, node_clustering(graphs), np.linspace(0, 1, bins + 1))
+
+
+def wavelet_counts(graphs: GraphSet, bins: int) -> np.ndarray:
+    return np.hstack(
+        [_bin(graphs.offsets, row, np.linspace(0, PEAK, bins + 1)) for row in node_energies(graphs)]
+    )
+
+
+def degree(graphs: Any) -> np.ndarray:
+    """The share of nodes of degree 0, 1, … up to the set's largest. Distances pad the narrower side."""
+    return shares(degree_counts(_with_nodes(graphs)))
+
+
+def clustering(graphs: Any, *, bins: int = 100) -> np.ndarray:
+    """The histogram of local clustering coefficients over [0, 1], summing to 1."""
+    return shares(clustering_counts(_with_nodes(graphs, bins), bins))
+
+
+def spectral(graphs: Any, *, bins: int = 200) -> np.ndarray:
+    """The histogram of all normalised Laplacian eigenvalues over [−1e-5, 2], summing to 1."""
+    return shares(spectral_counts(_with_nodes(graphs, bins), bins))
+
+
+def orbit(graphs: Any) -> np.ndarray:
+    """The mean over nodes of the 15 orbit counts."""
+    packed = _with_nodes(graphs)
+    return orbit_totals(packed) / packed.n_nodes[:, None]
+
+
+def wavelet(graphs: Any, *, bins: int = 100) -> np.ndarray:
+    """Twelve histograms of spectral wavelet energies, side by side, together summing to 1."""
+    return shares(wavelet_counts(_with_nodes(graphs, bins), bins))
+
+
+def labels(graphs: Any) -> np.ndarray:
+    """The shares of labelled Weisfeiler-Lehman subtrees of depth 0, 1 and 2, hashed to 384 columns."""
+    packed = _with_nodes(graphs)
+    return subtree_sketch(packed, 2, 128) / packed.n_nodes[:, None]

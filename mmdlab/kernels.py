@@ -1,0 +1,164 @@
+"""Distances between descriptor rows, and the kernels built on them.
+
+Every kernel here is a function of one distance d:
+
+    linear                          x·y, which gives the same MMD² as −d²/2 with Euclidean d
+    gaussian, _tv, _emd             exp(−d² / 2σ²)
+    laplacian, _tv, _emd            exp(−d / σ)
+
+Total variation is ½ Σ|x − y|. The earth mover's distance between histograms of equal mass, with a cost of 1
+for each bin moved, is Σ|cumsum(x) − cumsum(y)|. The Gaussians of these two are indefinite.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .errors import InputError, check_choice
+from .threads import compiled
+
+__all__ = ["KERNELS", "distances", "gram"]
+
+
+class Kernel(NamedTuple):
+    shape: str
+    metric: str
+    definite: bool
+
+
+KERNELS = {
+    "linear": Kernel("linear", "euclidean", True),
+    "gaussian": Kernel("gaussian", "euclidean", True),
+    "laplacian": Kernel("laplacian", "euclidean", True),
+    "laplacian_tv": Kernel("laplacian", "tv", True),
+    "laplacian_emd": Kernel("laplacian", "emd", True),
+    "gaussian_tv": Kernel("gaussian", "tv", False),
+    "gaussian_emd": Kernel("gaussian", "emd", False),
+}
+METRICS = ("euclidean", "tv", "emd", "cramer")  # cramer is Euclidean on cumulative histograms
+
+
+def as_matrix(values: Any, name: str) -> np.ndarray:
+    try:
+        matrix = np.asarray(values, dtype=float)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise InputError(f"{name} is not a matrix of numbers ({error}). Give a NumPy array.") from error
+    if matrix.ndim != 2 or not matrix.size:
+        raise InputError(f"{name} has shape {matrix.shape}. Give a matrix with a row for each graph.")
+    if not np.isfinite(matrix).all():
+        row = np.isfinite(matrix).all(axis=1).argmin()
+        raise InputError(f"{name} holds NaN or infinity in row {row}. Make every value finite.")
+    return matrix
+
+
+def padded(*matrices: np.ndarray) -> list[np.ndarray]:
+    width = max(m.shape[1] for m in matrices)
+    return [m if m.shape[1] == width else np.pad(m, ((0, 0), (0, width - m.shape[1]))) for m in matrices]
+
+
+def coordinates(metric: str, *matrices: np.ndarray) -> list[np.ndarray]:
+    """The rows as points between which `block_distances` gives `metric`, without constant columns."""
+    check_choice("metric", metric, METRICS)
+    points = padded(*matrices)
+    if metric in ("emd", "cramer"):
+        points = [p.cumsum(axis=1).round(14) for p in points]  # equal masses must end in equal numbers
+        if metric == "emd" and np.ptp(np.concatenate([p[:, -1] for p in points])) > 1e-5:
+            raise InputError("The earth mover's distance needs rows of equal sum. Normalise the histograms.")
+    varies = np.any([(p != points[0][0]).any(axis=0) for p in points], axis=0)
+    varies[0] = True
+    points = [p.compress(varies, axis=1) for p in points]
+    if metric == "tv":
+        return [p * 0.5 for p in points]
+    centre = points[0].mean(axis=0)
+    return [p - centre for p in points]
+
+
+@compiled(fastmath={"reassoc", "contract", "nsz"})
+def _manhattan(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Two rows of x against four of y at a time, so that each loaded value is used more than once."""
+    m, n = len(x), len(y)
+    out = np.empty((m, n))
+    for i in range(0, m, 2):
+        i1 = min(i + 1, m - 1)
+        for j in range(0, n, 4):
+            j1, j2, j3 = min(j + 1, n - 1), min(j + 2, n - 1), min(j + 3, n - 1)
+            a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = 0.0
+            for k in range(x.shape[1]):
+                a, b, y0, y1, y2, y3 = x[i, k], x[i1, k], y[j, k], y[j1, k], y[j2, k], y[j3, k]
+                a0, a1, a2, a3 = a0 + abs(a - y0), a1 + abs(a - y1), a2 + abs(a - y2), a3 + abs(a - y3)
+                b0, b1, b2, b3 = b0 + abs(b - y0), b1 + abs(b - y1), b2 + abs(b - y2), b3 + abs(b - y3)
+            out[i, j], out[i, j1], out[i, j2], out[i, j3] = a0, a1, a2, a3
+            out[i1, j], out[i1, j1], out[i1, j2], out[i1, j3] = b0, b1, b2, b3
+    return out
+
+
+@compiled(fastmath={"reassoc", "contract", "nsz"})
+def _euclidean(x: np.ndarray, y: np.ndarray, out: np.ndarray) -> np.ndarray:
+    """Turn the products x·y in `out` into distances, redoing directly those that lose digits by cancelling."""
+    y_norms = np.zeros(len(y))
+    for j in range(len(y)):
+        for k in range(y.shape[1]):
+            y_norms[j] += y[j, k] ** 2
+    for i in range(len(x)):
+        row, x_norm, close = out[i], 0.0, 0
+        for k in range(x.shape[1]):
+            x_norm += x[i, k] ** 2
+        for j in range(len(y)):
+            row[j] = x_norm + y_norms[j] - 2 * row[j]
+            close += row[j] <= 1e-4 * x_norm
+        for j in range(len(y) if close else 0):
+            if row[j] <= 1e-4 * x_norm:
+                exact = 0.0
+                for k in range(x.shape[1]):
+                    exact += (x[i, k] - y[j, k]) ** 2
+                row[j] = exact
+        for j in range(len(y)):
+            row[j] = np.sqrt(row[j])
+    return out
+
+
+def block_distances(x: np.ndarray, y: np.ndarray, metric: str) -> np.ndarray:
+    """All distances between two sets of `coordinates`. Equal rows are at exactly 0."""
+    return _manhattan(x, y) if metric in ("tv", "emd") else _euclidean(x, y, x @ y.T)
+
+
+def distances(x: ArrayLike, y: ArrayLike | None = None, *, metric: str = "euclidean") -> np.ndarray:
+    """The matrix of distances between the rows of x and of y (x again by default), padded with zeros."""
+    rows, columns = coordinates(metric, as_matrix(x, "x"), as_matrix(x if y is None else y, "y"))
+    return block_distances(rows, columns, metric)
+
+
+def median_distance(distance: np.ndarray) -> float:
+    """The data's own scale: the median of the distances that exceed rounding noise, or 1 if none does."""
+    real = distance[distance > 1e-9]
+    return float(np.median(real)) if len(real) else 1.0
+
+
+def shifted_kernel(distance: np.ndarray, shape: str, bandwidth: float) -> np.ndarray:
+    """k(d) − k(0). MMD² ignores the constant, and without it a wide kernel keeps all its digits."""
+    if shape == "laplacian":
+        exponent = distance * (-1 / bandwidth)
+    else:
+        exponent = distance * distance
+        exponent *= -0.5 if shape == "linear" else -0.5 / bandwidth**2
+    return exponent if shape == "linear" else np.expm1(exponent, out=exponent)
+
+
+def as_bandwidths(bandwidth: ArrayLike) -> np.ndarray:
+    values = np.asarray(bandwidth)
+    if values.dtype.kind not in "iuf" or not values.size or not ((values > 1e-100) & (values < 1e100)).all():
+        raise InputError(f"A bandwidth must be a positive, finite number, not {bandwidth!r}.")
+    return values.astype(float)
+
+
+def gram(
+    x: ArrayLike, y: ArrayLike | None = None, *, kernel: str = "gaussian", bandwidth: float = 1.0
+) -> np.ndarray:
+    """The matrix of kernel values between the rows of x and of y (x again by default)."""
+    check_choice("kernel", kernel, KERNELS)
+    shape, metric, _ = KERNELS[kernel]
+    if shape == "linear":
+        rows, columns = padded(as_matrix(x, "x"), as_matrix(x if y is None else y, "y"))
+        return rows @ columns.T
+    return 1 + shifted_kernel(distances(x, y, metric=metric), shape, float(as_bandwidths(bandwidth)))
