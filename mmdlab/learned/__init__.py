@@ -1,0 +1,16 @@
+"""Graph features from a GIN: random, or trained without labels by GraphCL or InfoGraph."""
+
+from ..errors import InputError
+
+try:
+    import safetensors  # noqa: F401
+    import torch  # noqa: F401
+except ImportError as error:
+    raise InputError(
+        'Learned features need torch and safetensors. Install mmdlab\'s extra: pip install ".[learned]"'
+    ) from error
+
+from .encoder import Encoder
+from .training import fit_encoder
+
+__all__ = ["Encoder", "fit_encoder"]

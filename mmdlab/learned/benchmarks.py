@@ -1,0 +1,73 @@
+"""The six datasets of Thompson et al. (2022) and Shirzad et al. (2022)."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..convert import as_graphs
+from ..datasets import generate
+from ..errors import InputError, check_choice, check_count
+from ..graphs import GraphSet
+from ..randomness import Seed, generator
+
+# Each generated dataset's family, and the papers' number of graphs.
+GENERATED = {"lobster": ("lobster", 100), "grid": ("grid", 100), "community": ("two_community", 500)}
+PUBLIC = ("proteins", "ego", "zinc")
+
+
+def public(name: str, root: str) -> GraphSet:
+    """One of `PUBLIC` through PyTorch Geometric, which downloads what the folder `root` lacks."""
+    check_choice("public dataset", name, PUBLIC)
+    from torch_geometric import datasets
+
+    folder = Path(root).expanduser()
+    try:
+        if name == "zinc":
+            return as_graphs(datasets.ZINC(str(folder / "ZINC"), subset=True))
+        if name == "ego":
+            return _ego(_structure(datasets.Planetoid(str(folder), "CiteSeer")))
+        graphs = _structure(datasets.TUDataset(str(folder), "DD"))
+    except OSError as error:
+        raise InputError(
+            f"Cannot fetch or store {name} in {root} ({error}). Give a file of graphs."
+        ) from error
+    graphs = graphs.induced(graphs.degrees > 0)
+    return graphs[(graphs.n_nodes >= 100) & (graphs.n_nodes <= 500)]
+
+
+def _structure(dataset: Any) -> GraphSet:
+    from torch_geometric.data import Data
+
+    return as_graphs(Data(edge_index=graph.edge_index, num_nodes=graph.num_nodes) for graph in dataset)
+
+
+def _ego(network: GraphSet) -> GraphSet:
+    """The three-hop neighbourhoods of 50 to 400 nodes in the largest component."""
+    component = network.components()
+    giant = network.induced(component == np.bincount(component).argmax())
+    sources, balls = giant.sources, []
+    for centre in range(giant.offsets[-1]):
+        near = np.arange(giant.offsets[-1]) == centre
+        for _ in range(3):
+            near[giant.indices[near[sources]]] = True
+        if 50 <= near.sum() <= 400:
+            balls.append(giant.induced(near))
+    return GraphSet.join(balls)
+
+
+def split(source: str | GraphSet, *, train: int, scored: int, rng: Seed) -> tuple[GraphSet, GraphSet]:
+    """Separate graphs to train on and to score, at most so many of each, from a generated name or a set."""
+    check_count("train", train, least=2)
+    check_count("scored", scored, least=14)
+    if isinstance(source, str):
+        check_choice("generated dataset", source, GENERATED)
+        family, size = GENERATED[source]
+        train = min(train, size)
+        graphs = generate(family, train + min(scored, size), rng=rng)
+    else:
+        graphs = source.nonempty()
+        if len(graphs) < 28:
+            raise InputError(f"A set of {len(graphs)} graphs is too small to study. Give at least 28.")
+        graphs, train = graphs[generator(rng).permutation(len(graphs))], min(train, len(graphs) // 2)
+    return graphs[:train], graphs[train : train + scored]

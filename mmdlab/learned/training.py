@@ -1,0 +1,130 @@
+"""`fit_encoder`: the training loop."""
+
+import math
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import torch
+
+from ..convert import as_graphs
+from ..errors import InputError, check_choice, check_count
+from ..graphs import GraphSet
+from ..progress import progress
+from ..randomness import Seed, generator, seed_of
+from .augmentations import AUGMENTATIONS
+from .encoder import Encoder
+from .gin import GIN, one_thread
+from .inputs import STRUCTURE, Inputs
+from .objectives import GraphCL, InfoGraph
+
+METHODS = ("graphcl", "infograph", "random")
+
+
+def fit_encoder(
+    train: Iterable[Any],
+    *,
+    method: str = "graphcl",
+    structure: Sequence[str] = ("degree",),
+    attributes: bool = True,
+    rounds: int = 3,
+    width: int = 32,
+    epochs: int = 100,
+    batch_size: int = 64,
+    learning_rate: float = 0.01,
+    augmentations: Sequence[str] = tuple(AUGMENTATIONS),
+    lipschitz: bool = True,
+    rng: Seed = 0,
+    device: str = "cpu",
+) -> Encoder:
+    """Fit a GIN to the training graphs, after Shirzad et al. (2022). Do not give it the graphs to be scored.
+
+    `method` is "graphcl", "infograph", or "random" for untrained weights (Thompson et al., 2022).
+    `structure` adds node inputs from "degree", "clustering" and "square_clustering"; `attributes` says
+    whether to read labels and features. With `lipschitz`, each weight matrix is scaled back to a spectral
+    norm of at most 1 after every step. `device` is where it trains; the result always embeds on the CPU.
+    """
+    check_choice("method", method, METHODS)
+    structure = _names("structure", structure, STRUCTURE)
+    augmentations = _names("augmentations", augmentations, AUGMENTATIONS)
+    if method == "graphcl" and not augmentations:
+        raise InputError(f"GraphCL needs augmentations. Choose from: {', '.join(AUGMENTATIONS)}.")
+    counts = {"rounds": rounds, "width": width, "epochs": epochs, "batch_size": batch_size}
+    for name, count in counts.items():
+        check_count(name, count, least=2 if name == "batch_size" else 1)
+    if not isinstance(learning_rate, Real) or not 0 < learning_rate < math.inf:
+        raise InputError(f"learning_rate must be a positive number, not {learning_rate!r}.")
+    for name, flag in (("attributes", attributes), ("lipschitz", lipschitz)):
+        if not isinstance(flag, bool):
+            raise InputError(f"{name} must be True or False, not {flag!r}.")
+    try:
+        torch.zeros(1, device=device).item()
+    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
+        raise InputError(f'Torch cannot use the device {device!r} here. Try device="cpu".') from error
+    graphs = as_graphs(train).nonempty()
+    if method != "random" and len(graphs) < 2:
+        raise InputError("Training contrasts graphs with each other. Give at least two that have nodes.")
+
+    seed = seed_of(rng)
+    source = generator(seed)
+    settings: dict[str, Any] = {"method": method, "structure": structure, "attributes": attributes}
+    settings |= {name: int(count) for name, count in counts.items()} | {"learning_rate": float(learning_rate)}
+    settings |= {"augmentations": augmentations, "lipschitz": lipschitz, "rng": seed}
+    inputs = Inputs.of(graphs, structure) if attributes else Inputs(structure)
+    network, losses = GIN(*inputs.widths, rounds, width, source), []
+    if method != "random":
+        size = rounds * width
+        objective = GraphCL(size, augmentations, source) if method == "graphcl" else InfoGraph(size, source)
+        with one_thread(), torch.enable_grad():
+            for module in (network, objective):
+                module.to(device, torch.float32)
+            losses = _train(network, objective, inputs.attach(graphs), settings, source)
+            network.cpu().double()
+            if lipschitz:
+                network.project()  # single precision leaves norms up to 1e-7 too high
+    return Encoder(network, inputs, settings, losses)
+
+
+def _names(option: str, given: str | Iterable[str], choices: Collection[str]) -> list[str]:
+    names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    for name in names:
+        check_choice(f"entry of `{option}`", name, choices)
+    return names
+
+
+def _batches(graphs: GraphSet, size: int, rng: np.random.Generator) -> Iterator[GraphSet]:
+    """Shuffled batches of nearly equal size, so that none is left with a single graph and no negatives."""
+    count = min(math.ceil(len(graphs) / size), len(graphs) // 2)
+    return (graphs[chosen] for chosen in np.array_split(rng.permutation(len(graphs)), count))
+
+
+def _train(
+    network: GIN,
+    objective: torch.nn.Module,
+    graphs: GraphSet,
+    settings: dict[str, Any],
+    rng: np.random.Generator,
+) -> list[float]:
+    for layer in network.layers():
+        torch.nn.init.zeros_(layer.bias)  # each ReLU then starts by bending in the middle of the data
+    optimiser = torch.optim.Adam([*network.parameters(), *objective.parameters()], settings["learning_rate"])
+    losses = []
+    for _ in progress(range(settings["epochs"]), f"Training {settings['method']}"):
+        steps = []
+        for batch in _batches(graphs, settings["batch_size"], rng):
+            optimiser.zero_grad()
+            loss = objective(network, batch)
+            steps.append(loss.item())
+            if not math.isfinite(steps[-1]):
+                raise InputError("Training diverged. Lower learning_rate, or rescale very large features.")
+            loss.backward()
+            optimiser.step()
+            if settings["lipschitz"]:
+                network.project()
+        losses.append(float(np.mean(steps)))
+    # The statistics that embedding uses come from the final weights and from graphs without augmentation.
+    with torch.no_grad():
+        for seen, batch in enumerate(_batches(graphs, settings["batch_size"], rng), 1):
+            network(batch, 1 / seen)
+    return losses
