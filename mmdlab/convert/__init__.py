@@ -73,14 +73,15 @@ def convert(graphs: Any, options: Options) -> GraphSet:
 
 def _packed(graphs: Any, options: Options) -> GraphSet:
     parts, first, nodes, edges = [], 0, 0, 0
+    cleaned: Counter[str] = Counter()
     for source, run in groupby(_items(graphs, options.name), source_of):
         for arcs in source(run, options, first):
             parts.append(part := pack(arcs, options, first))
             first, nodes, edges = first + len(part), nodes + part.offsets[-1], edges + len(part.indices) // 2
             options.check_totals(nodes, edges)
-    if not parts:
-        return GraphSet.from_edges(*np.empty((3, 0), np.int64))
-    return parts[0] if len(parts) == 1 else GraphSet.join(parts)
+            cleaned.update(part.cleaned)
+    parts = [part for part in parts if len(part)] or [GraphSet.from_edges(*np.empty((3, 0), np.int64))]
+    return replace(parts[0] if len(parts) == 1 else GraphSet.join(parts), cleaned=dict(cleaned))
 
 
 def _items(graphs: Any, name: str) -> Iterable[Any]:

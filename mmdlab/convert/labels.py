@@ -89,7 +89,7 @@ def from_attributes(
         return data | {f"{side}_labels": found or Labels.of(list(map(label_text, values)))}
     found = next(filter(None, map(labels, LABEL_NAMES[side])), None) or data.get(f"{side}_labels")
     if found is None:
-        known = (*LABEL_NAMES[side], *VECTOR_NAMES[side], "id", "key", "name", "y")
+        known = (*LABEL_NAMES[side], *VECTOR_NAMES[side], "id", "key", "name", "source", "target", "y")
         others = list(filter(None, (labels(key) for key in sample if key not in known)))
         found = others[0] if len(others) == 1 else None
     return data if found is None else data | {f"{side}_labels": found}

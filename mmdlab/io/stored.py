@@ -1,0 +1,73 @@
+"""Writing graphs, and mmdlab's own .npz format, which docs/formats.md specifies."""
+
+from __future__ import annotations
+
+import json
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..convert import as_graphs
+from ..convert.arcs import Arcs, Options
+from ..errors import InputError, InputWarning
+from ..files import PathLike, replacing
+from ..graphs import EDGE_DATA, NODE_DATA, GraphSet, Labels
+from .unpickle import require
+
+HEADER = "mmdlab.graphs"
+VERSION = 1
+
+
+def write_graphs(graphs: Iterable[Any], path: PathLike) -> None:
+    """Write .npz, which keeps everything, or sparse6 (.s6), which keeps the structure alone."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".npz", ".s6", ".sparse6"):
+        raise InputError(f"Cannot tell what to write to {path}. End its name with .npz or .s6.")
+    packed = as_graphs(graphs)
+    if suffix != ".npz" and packed.data_at(slice(0), slice(0)):
+        message = f"{path} will not keep the labels or features. Write .npz to keep them."
+        warnings.warn(message, InputWarning, stacklevel=2)
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        if suffix == ".npz":
+            np.savez_compressed(file, **_arrays(packed))
+        else:
+            import networkx as nx
+
+            file.writelines(nx.to_sparse6_bytes(graph, header=False) for graph in packed.unlabelled())
+
+
+def _arrays(graphs: GraphSet) -> dict[str, Any]:
+    u, v, arcs = graphs.edges()
+    data = graphs.data_at(slice(None), arcs)
+    labels = {name: value for name, value in data.items() if isinstance(value, Labels)}
+    header = {"version": VERSION, "cleaned": {what: int(n) for what, n in graphs.cleaned.items()}}
+    header |= {name: value.names for name, value in labels.items()}
+    data |= {name: value.codes for name, value in labels.items()}
+    return {HEADER: json.dumps(header), "n_nodes": graphs.n_nodes, "edges": np.stack((u, v)), **data}
+
+
+def read(arrays: dict[str, Any], options: Options) -> Arcs:
+    """Compiled code trusts a `GraphSet`, so nothing here is taken on trust."""
+    header = json.loads(arrays[HEADER].item())
+    if header["version"] > VERSION:
+        raise InputError(f"{options.name} has format version {header['version']}. Upgrade mmdlab to open it.")
+    sizes, ends = (arrays[key].astype(np.int64, casting="safe") for key in ("n_nodes", "edges"))
+    require(sizes.ndim == 1 and (sizes >= 0).all() and ends.ndim == 2, "bad node counts")
+    options.check_nodes(sizes, 0)
+    u, v = ends
+    arcs = Arcs(sizes, u, v, "edges", cleaned={str(what): int(n) for what, n in header["cleaned"].items()})
+    inside = ((ends >= 0) & (ends < sizes.sum())).all() and (arcs.owner(u) == arcs.owner(v)).all()
+    require(inside, "an edge leads to a node that its graph lacks")
+    for name in set(NODE_DATA + EDGE_DATA) & set(arrays):
+        values, labelled = arrays[name], name.endswith("labels")
+        fits = len(values) == (sizes.sum() if name in NODE_DATA else len(u)) and values.ndim == 2 - labelled
+        require(fits and values.dtype.kind in ("iu" if labelled else "biuf"), f"bad {name}")
+        if labelled:
+            require(((values >= 0) & (values < len(header[name]))).all(), f"bad {name}")
+            arcs.data[name] = Labels.of(header[name])[values]
+        else:
+            arcs.data[name] = np.array(values)
+    return arcs
