@@ -33,12 +33,15 @@ SETTINGS: dict[str, dict[str, Any]] = {
     },
     "GRAN": {
         "network": {"max_nodes": NODES[1], "width": 32, "layers": 4, "components": 20, "rows": 2},
-        "training": {"steps": 6000, "batch": 32, "rate": 0.004},
+        "training": {"steps": 3500, "batch": 32, "rate": 0.004},
     },
     "EDP-GNN": {
-        "network": {"channels": [4, 4, 4], "width": 16, "rounds": 3, "hidden": 16},
-        "training": {"steps": 6000, "batch": 12, "rate": 0.005},
-        "samplers": [{"step_size": 0.3, "noise": 1.0, "moves": 50}],
+        "network": {"channels": [2, 4, 2], "width": 16, "rounds": 4, "hidden": 16},
+        "training": {"steps": 8000, "batch": 12, "rate": 0.003},
+        "samplers": [
+            {"step_size": step_size, "noise": noise, "moves": 80}
+            for step_size, noise in product((0.15, 0.4), (1.0, 0.9, 0.8))
+        ],
     },
 }
 

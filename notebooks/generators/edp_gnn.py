@@ -25,6 +25,15 @@ def real_pairs(sizes: np.ndarray) -> Tensor:
     return real[:, :, None] * real[:, None, :] * (1 - torch.eye(sizes.max()))
 
 
+def standardised(h: Tensor, shares: Tensor) -> Tensor:
+    """Each feature with mean 0 and variance 1 over a graph's nodes, weighted by `shares`.
+
+    Otherwise what all nodes have in common swamps what tells them apart, and training stalls.
+    """
+    centred = h - shares @ h
+    return centred * (shares @ centred.square() + 1e-3).rsqrt()
+
+
 class LevelLinear(nn.Module):
     """A linear map of (graph, channel, position) arrays, with a gain and a bias for each noise level."""
 
@@ -46,8 +55,7 @@ class Layer(nn.Module):
         self.start = LevelLinear(width + inputs, width)
         self.epsilon = nn.Parameter(torch.zeros(rounds))
         self.updates = nn.ModuleList(
-            nn.Sequential(mlp(inputs * width, 2 * width, width, activation=nn.SiLU), nn.LayerNorm(width))
-            for _ in range(rounds)
+            mlp(inputs * width, 2 * width, width, activation=nn.SiLU) for _ in range(rounds)
         )
         self.readout = mlp((rounds + 1) * width, 2 * width, width, activation=nn.SiLU)
         # One linear map of [channels_ij, x_i, x_j], in parts, so that the nodes' part is not redone per pair.
@@ -58,11 +66,13 @@ class Layer(nn.Module):
         graphs, inputs, n, _ = channels.shape
         # A fixed scale keeps sums over some twenty nodes near 1.
         links = (channels / 4).transpose(1, 2).reshape(graphs, n * inputs, n)
+        real = mask.amax(2, keepdim=True)
+        shares = (real / real.sum(1, keepdim=True)).mT
         states = [self.start(torch.cat((x, links.sum(2).view(graphs, n, inputs)), 2).mT, level).mT]
         for epsilon, update in zip(self.epsilon, self.updates, strict=True):
             h = states[-1]
             gathered = (links @ h).view(graphs, n, inputs, -1) + (1 + epsilon) * h[:, :, None]
-            states.append(update(gathered.flatten(2)).tanh())
+            states.append(standardised(update(gathered.flatten(2)), shares).tanh())
         x = self.readout(torch.cat(states, 2))
 
         first, second = self.from_ends(x.mT, level).chunk(2, 1)
@@ -109,7 +119,7 @@ class EDPGNN(Model):
 
     @torch.no_grad()
     def sample(
-        self, sizes: np.ndarray, rng: Rng, *, step_size: float = 0.3, noise: float = 1.0, moves: int = 50
+        self, sizes: np.ndarray, rng: Rng, *, step_size: float = 0.3, noise: float = 1.0, moves: int = 80
     ) -> list[nx.Graph]:
         """At each level, `moves` Langevin steps of α = step_size·σ², with their noise scaled by `noise`."""
         graphs = []
