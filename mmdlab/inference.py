@@ -117,19 +117,30 @@ def _variance_of_mean(values: np.ndarray) -> tuple[float, int]:
     return float(values.var(ddof=1)) / len(values), len(values) - 1
 
 
+def _model_variance(runs: Sequence[Estimate]) -> tuple[float, int]:
+    """What a model's own samples add to the variance of its mean score, or its runs' spread if that is more."""
+    variances, freedoms = np.transpose([_variance_of_mean(2 * run.witness) for run in runs])
+    sampling = (variances.sum() / len(runs) ** 2, int(freedoms.sum()))
+    return (
+        max(sampling, _variance_of_mean(np.array([run.mmd2 for run in runs]))) if len(runs) > 1 else sampling
+    )
+
+
+def _reach(runs: Sequence[Estimate]) -> np.ndarray:
+    return np.mean([run.reach for run in runs], axis=0)
+
+
+def standard_error(runs: Sequence[Estimate], own_reach: np.ndarray) -> float:
+    """Of a model's mean score over its runs. `own_reach` is μ_R on R."""
+    return float(np.sqrt(_variance_of_mean(2 * (own_reach - _reach(runs)))[0] + _model_variance(runs)[0]))
+
+
 def difference(a: Sequence[Estimate], b: Sequence[Estimate]) -> Difference:
     """Mean MMD² over the runs of A, less that of B: the relative test of Bounliphone et al. (2016).
 
-    With one run each, Var = 4 (Var_R[μ_A − μ_B] / m + Var_A[witness] / |A| + Var_B[witness] / |B|), read
-    against Welch's t. With several, a model's term is the variance between its runs if that is larger.
+    Var = 4 (Var_R[μ_A − μ_B] / m + Var_A[witness] / |A| + Var_B[witness] / |B|), read against Welch's t.
     """
-    reach = np.mean([run.reach for run in a], axis=0) - np.mean([run.reach for run in b], axis=0)
-    terms = [_variance_of_mean(2 * reach)]
-    for runs in (a, b):
-        variances, freedoms = np.transpose([_variance_of_mean(2 * run.witness) for run in runs])
-        sampling = (variances.sum() / len(runs) ** 2, int(freedoms.sum()))
-        between = _variance_of_mean(np.array([run.mmd2 for run in runs])) if len(runs) > 1 else sampling
-        terms.append(max(sampling, between))
+    terms = [_variance_of_mean(2 * (_reach(a) - _reach(b))), _model_variance(a), _model_variance(b)]
     variance = sum(v for v, _ in terms)
     freedom = variance**2 / sum(v**2 / f for v, f in terms) if variance > 1e-100 else 1.0
     value = np.mean([run.mmd2 for run in a]) - np.mean([run.mmd2 for run in b])

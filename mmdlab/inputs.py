@@ -1,7 +1,10 @@
 """The checks that every set passes on its way into a comparison."""
 
 import warnings
+from collections.abc import Mapping
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from .convert import as_graphs
 from .errors import InputError, InputWarning
@@ -25,6 +28,35 @@ class Admitted(NamedTuple):
         return self.given.cleaned.get("invalid samples", 0)
 
 
+def check_enough(graphs: GraphSet, name: str, *, least: int) -> None:
+    if (count := np.count_nonzero(graphs.n_nodes)) < least:
+        raise InputError(
+            f"{name} has {count} graph(s) with nodes, and this needs at least {least}. Add graphs."
+        )
+
+
+def _is_set(item: Any) -> bool:
+    """Whether this is a set of graphs, as against one graph in nested lists or a [node types, edge types] pair."""
+    if isinstance(item, list | tuple) and item:
+        shapes = [getattr(x, "shape", ()) for x in item[:2]]
+        square = all(len(shape) == 2 and shape[0] == shape[1] for shape in shapes)
+        return square or hasattr(item[0], "edge_index") or hasattr(item[0], "adj")
+    return isinstance(item, GraphSet)
+
+
+def model_runs(models: Mapping[str, Any]) -> dict[str, list[GraphSet]]:
+    """Each model's samples as a list of runs."""
+    if not isinstance(models, Mapping) or not models:
+        raise InputError("Give the models as a dict of names and samples, such as {'ours': graphs}.")
+    runs = {}
+    for name, samples in models.items():
+        if not isinstance(name, str) or not name.strip():
+            raise InputError(f"The model name {name!r} is blank or not text. Give each model a name.")
+        several = isinstance(samples, list | tuple) and len(samples) > 0 and all(map(_is_set, samples))
+        runs[name] = [as_graphs(run, name=name) for run in (samples if several else [samples])]
+    return runs
+
+
 def _isolated_share(graphs: GraphSet) -> float:
     return float((graphs.degrees == 0).sum() / max(graphs.offsets[-1], 1))
 
@@ -34,11 +66,8 @@ def admit(
 ) -> Admitted:
     """Convert a set, leave out graphs with no nodes, and warn of what looks unintended beside `real`."""
     given = as_graphs(graphs, name=name)
+    check_enough(given, name, least=least)
     kept = given.nonempty()
-    if len(kept) < least:
-        raise InputError(
-            f"{name} has {len(kept)} graph(s) with nodes, and this needs at least {least}. Add graphs."
-        )
     admitted = Admitted(given, views.relabelled(kept) if views else kept, [])
     notes = admitted.warnings
     if admitted.empty:
@@ -54,7 +83,7 @@ def admit(
                 f"{name}: {ours:.0%} of nodes are isolated, against {theirs:.0%} in the reference. They are kept. "
                 "If they are padding, read the graphs with drop_isolated."
             )
-    if views and real is not None and len(kept):
+    if views and real is not None:
         if views.lacks_labels(kept):
             raise InputError(f"The reference has labels and {name} has none. Add them, or pass labels=False.")
         if (

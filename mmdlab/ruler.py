@@ -82,6 +82,11 @@ class Ranking:
             for name, values in reference.items()
         }
 
+    @property
+    def own_reach(self) -> np.ndarray:
+        """For each reference graph, its mean kernel value with the others."""
+        return np.mean([side.own[0] / (len(side.points) - 1) for side in self.sides.values()], axis=0)
+
     def estimate(self, samples: Described) -> tuple[Estimate, dict[str, float]]:
         """The ranking score, and each view's own."""
         parts = {}

@@ -22,7 +22,7 @@ def score(
     if protocol == "calibrated":
         from .evaluation import Evaluator
 
-        return Evaluator(reference, train=train, rng=rng)._score(samples, least=2)
+        return Evaluator(reference, train=train, rng=rng)._score(samples)
     real = admit(reference, "reference", least=1).graphs
     other = admit(samples, "samples", least=1, real=real).graphs
     return Scorer(LEGACY[protocol], real)(other)

@@ -1,0 +1,1 @@
+"""Executing notebooks through papermill, and exporting them as self-contained HTML."""
