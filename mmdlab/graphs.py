@@ -145,7 +145,7 @@ class GraphSet:
             parts = [getattr(s, name) for s in sets]
             if all(isinstance(part, Labels) for part in parts):
                 data[name] = Labels.join(parts)
-            elif all(part is not None and part.shape[1:] == parts[0].shape[1:] for part in parts):
+            elif all(isinstance(part, np.ndarray) and part.shape[1:] == parts[0].shape[1:] for part in parts):
                 data[name] = np.concatenate(parts)
         starts = pointers([s.offsets[-1] for s in sets])
         return cls(
@@ -275,4 +275,5 @@ class GraphSet:
 
     def __repr__(self) -> str:
         data = "".join(f", {name.replace('_', ' ')}" for name in self.data_at(slice(0), slice(0)))
-        return f"<GraphSet: {len(self):,} graphs, {self.offsets[-1]:,} nodes, {len(self.indices) // 2:,} edges{data}>"
+        sizes = f"{len(self):,} graphs, {self.offsets[-1]:,} nodes, {len(self.indices) // 2:,} edges"
+        return f"<GraphSet: {sizes}{data}>"

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..graphs import GraphSet
+from ..graphs import GraphSet, Labels
 from .arcs import MAX_EDGES, MAX_NODES, Options, pack
 from .sources import is_single, source_of
 
@@ -81,7 +81,21 @@ def _packed(graphs: Any, options: Options) -> GraphSet:
             options.check_totals(nodes, edges)
             cleaned.update(part.cleaned)
     parts = [part for part in parts if len(part)] or [GraphSet.from_edges(*np.empty((3, 0), np.int64))]
-    return replace(parts[0] if len(parts) == 1 else GraphSet.join(parts), cleaned=dict(cleaned))
+    return replace(parts[0] if len(parts) == 1 else _joined(parts), cleaned=dict(cleaned))
+
+
+def _joined(parts: list[GraphSet]) -> GraphSet:
+    """A run with no nodes, no edges or edges of the one type "1" does not cost the others their labels."""
+    labelled = any(part.node_labels for part in parts)
+    typed = any(part.edge_labels is not None and "1" in part.edge_labels.names for part in parts)
+    for i, part in enumerate(parts):
+        if not part.offsets[-1] and labelled:
+            part = replace(part, node_labels=Labels.of([]))
+        if part.edge_labels is None and (typed or not len(part.indices)):
+            part = replace(part, edge_labels=Labels.of(np.ones(len(part.indices), int)))
+        parts[i] = part
+    joined = GraphSet.join(parts)
+    return joined if joined.edge_labels else replace(joined, edge_labels=None)
 
 
 def _items(graphs: Any, name: str) -> Iterable[Any]:

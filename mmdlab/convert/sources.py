@@ -105,11 +105,13 @@ def _networkx(directed: bool, multi: bool, items: Iterable[Any], options: Option
     v += np.repeat(offsets[:-1].astype(np.int32), counts)
     u = np.repeat(np.arange(len(rows), dtype=np.int32), degrees)
 
+    values: Any = dict.values if set(map(type, rows)) == {dict} else _values
+
     def nodes() -> Iterator[Any]:
         return flat(map(graph._node.__getitem__, graph._adj) for graph in graphs)
 
     def edges() -> Iterator[Any]:
-        records = flat(map(_values, rows))
+        records = flat(map(values, rows))
         return flat(map(_values, records)) if multi else records
 
     if multi:
@@ -183,6 +185,8 @@ def _typed_matrix(item: Any) -> tuple[np.ndarray | None, Any]:
         if not np.isin(matrix, (0, 1)).all() or (matrix.sum(2) > 1).any():
             raise ValueError("edge types are not one-hot")
         matrix = matrix.argmax(2)
+    if x.shape == matrix.shape and len(x) > 1 and (x.sum(1) != 1).any() and (x == x.T).all():
+        raise ValueError("two adjacency matrices")
     if len(x) != matrix.shape[0]:
         raise ValueError("node and edge types differ in length")
     if x.dtype.kind in "if" and x.ndim == 1 and isinstance(matrix, np.ndarray):
@@ -201,6 +205,8 @@ def _matrix(item: Any) -> Any:
         coo = item.detach().to_sparse_coo().coalesce()
         row, col = as_array(coo.indices())
         return Sparse(tuple(coo.shape), row, col, as_array(coo.values()))
+    if isinstance(item, list | tuple) and len(item) and hasattr(item[0], "_adj"):
+        raise TypeError("a set of graphs, which NumPy would read as rows")
     array = as_array(item)
     return np.array(array.tolist()) if array.dtype == object and array.ndim == 2 else array
 

@@ -100,7 +100,7 @@ class Reader:
             return "NumPy .npy", self._npy(data)
         old_pickle = re.match(rb"[(\]}c]", data) and (suffix in PICKLES or data.endswith(b"."))
         if data.startswith(b"\x80") or old_pickle:
-            return "pickle", unpickle.loads(data, self.max_bytes)
+            return "pickle", unpickle.loads(data)
         return _text(data.decode("utf-8-sig"), suffix, options, edge_list)
 
     def _npy(self, data: bytes) -> Any:
@@ -108,7 +108,7 @@ class Reader:
         header = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
         shape, fortran, dtype = header(stream)
         if dtype.hasobject:
-            return unpickle.loads(stream.read(), self.max_bytes)
+            return unpickle.loads(stream.read())
         return unpickle.array_from(memoryview(data)[stream.tell() :], dtype, shape, "F" if fortran else "C")
 
     def _zip(self, data: bytes) -> tuple[str, Any]:
@@ -125,7 +125,7 @@ class Reader:
             if files.get(f"{root}byteorder", b"little") != b"little":
                 raise unpickle.Refused("big-endian tensors")
             storages = {name.removeprefix(f"{root}data/"): content for name, content in files.items()}
-            return "PyTorch .pt", unpickle.loads(files[f"{root}data.pkl"], self.max_bytes, storages)
+            return "PyTorch .pt", unpickle.loads(files[f"{root}data.pkl"], storages)
         arrays = {name.removesuffix(".npy"): self._npy(content) for name, content in files.items()}
         if stored.HEADER in arrays:
             return "mmdlab .npz", stored.read(arrays, self.options)

@@ -14,7 +14,7 @@ import pickletools
 import re
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -102,6 +102,9 @@ def _scalar(stub: Any, data: Any) -> Any:
 class Graph(Adjacency):
     """networkx 1.x has `adj` and `node`; later releases have `_adj` and `_node`."""
 
+    def __init__(self) -> None:
+        pass
+
     def __setstate__(self, state: Any) -> None:
         tables = (state[key] for key in ("_succ", "_adj", "adj") if key in state)
         self._adj = _visible(next(tables), rows=True)
@@ -168,6 +171,19 @@ class Matrix(Sparse):
 MATRICES = {name: type("Matrix", (Matrix,), {"layout": name}) for name in ("csr", "csc", "coo", "lil", "dok")}
 
 
+def _tensor(storage: Any, offset: int, shape: Any, strides: Any, *_: Any) -> np.ndarray | None:
+    if storage is None:
+        return None
+    size = math.prod(shape)
+    _check_shape(shape, size)
+    last = offset + sum((n - 1) * step for n, step in zip(shape, strides, strict=True))
+    inside = min(offset, 0, *strides) == 0 and (not size or last < len(storage))
+    require(inside and size <= len(storage) + 10**7, "a tensor is larger than its data")
+    steps = [step * storage.itemsize for step in strides]
+    array = np.ndarray(shape, storage.dtype, storage, offset * storage.itemsize if size else 0, steps)
+    return (array.astype(np.uint32) << 16).view(np.float32) if storage.dtype == np.uint16 else array
+
+
 def _sparse_tensor(layout: str, parts: Any) -> Matrix | None:
     if layout == "torch.sparse_coo":
         layout, keys = "coo", "coords data shape"
@@ -184,6 +200,11 @@ class Data(dict[str, Any]):
         self.update({key.strip("_"): value for key, value in store["_mapping"].items() if value is not None})
         if "_num_nodes" in store:
             self["_num_nodes"] = store["_num_nodes"]
+
+
+class BatchMaker(Inert):
+    def __call__(self, *bases: Any) -> Data:
+        return Data()
 
 
 def _reconstruct(cls: Any, base: Any, state: Any) -> Any:
@@ -203,8 +224,9 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     rf"_codecs\.encode|{_BUILTIN}(bytes|bytearray)": _bytes,
     r"copy_?reg\._reconstructor": _reconstruct,
     r"torch\._utils\._rebuild_parameter|torch\.serialization\._get_layout|torch\.Size": lambda a, *_: a,
+    r"torch\._utils\._rebuild_tensor(_v2)?": _tensor,
+    r"torch\.storage\._load_from_bytes": lambda data: loads(data),
     r"torch\._utils\._rebuild_sparse_tensor": _sparse_tensor,
-    r"torch_geometric\.data\.batch\.DynamicInheritanceGetter": lambda: Function(lambda *_: Data()),
 }
 ALLOWED: dict[str, Any] = {
     **{name: Function(function) for name, function in _FUNCTIONS.items()},
@@ -214,6 +236,7 @@ ALLOWED: dict[str, Any] = {
     **{rf"scipy\.sparse\.\w+\.{name}_(matrix|array)": kind for name, kind in MATRICES.items()},
     **{rf"torch\.{name}Storage": code for name, code in STORAGES.items()},
     r"torch_geometric\.data\.(data\.Data|batch\.Batch)": Data,
+    r"torch_geometric\.data\.batch\.DynamicInheritanceGetter": BatchMaker,
     r"torch_geometric\.data\.(data\.Data(Edge|Tensor)Attr|storage\.GlobalStorage)": Inert,
     r"networkx\.classes\.(reportviews\.\w+View|coreviews\.(\w+View|Filter(Atlas|(Multi)?Adjacency)))": Inert,
     r"networkx\.classes\.(filters\.(show_nodes|no_filter)|function\.frozen)": Inert,
@@ -231,39 +254,19 @@ def _stand_in(name: str) -> Any:
 
 
 class _Unpickler(pickle.Unpickler):
-    def __init__(self, data: bytes, max_bytes: int, storages: dict[str, bytes] | None) -> None:
+    def __init__(self, data: bytes, storages: dict[str, bytes] | None) -> None:
         super().__init__(io.BytesIO(data), encoding="latin1")
-        self.max_bytes, self.storages = max_bytes, storages
+        self.storages = storages
         self.types: dict[str, np.dtype] = {}
 
     def find_class(self, module: str, name: str) -> Any:
-        name = f"{module}.{name}"
-        if name == "torch.storage._load_from_bytes":
-            return Function(partial(loads, max_bytes=self.max_bytes))
-        if name in ("torch._utils._rebuild_tensor", "torch._utils._rebuild_tensor_v2"):
-            return Function(partial(_tensor, self.max_bytes))
-        return _stand_in(name)
+        return _stand_in(f"{module}.{name}")
 
     def persistent_load(self, pid: Any) -> np.ndarray | None:
         _, code, key = pid[:3]
         require(code in STORAGES.values() and not any(pid[5:]), "unknown tensor storage")
         self.types[key] = np.dtype(code)
         return None if self.storages is None else np.frombuffer(self.storages[key], code)
-
-
-def _tensor(
-    max_bytes: int, storage: Any, offset: int, shape: Any, strides: Any, *_: Any
-) -> np.ndarray | None:
-    if storage is None:
-        return None
-    size = math.prod(shape)
-    _check_shape(shape, size)
-    last = offset + sum((n - 1) * step for n, step in zip(shape, strides, strict=True))
-    inside = min(offset, 0, *strides) == 0 and (not size or last < len(storage))
-    require(inside and size * storage.itemsize <= max_bytes, "a tensor is larger than its data")
-    steps = [step * storage.itemsize for step in strides]
-    array = np.ndarray(shape, storage.dtype, storage, offset * storage.itemsize if size else 0, steps)
-    return (array.astype(np.uint32) << 16).view(np.float32) if storage.dtype == np.uint16 else array
 
 
 @cache
@@ -289,20 +292,20 @@ def _cut(data: bytes, stream: io.BytesIO) -> bytes:
     return data[start : stream.tell()]
 
 
-def loads(data: bytes, max_bytes: int, storages: dict[str, bytes] | None = None) -> Any:
+def loads(data: bytes, storages: dict[str, bytes] | None = None) -> Any:
     """The object in a pickle or an old .pt file, or the list of those in several pickles in a row."""
     stream, end = io.BytesIO(data), len(data.rstrip())
-    objects = [_Unpickler(_cut(data, stream), max_bytes, storages).load()]
+    objects = [_Unpickler(_cut(data, stream), storages).load()]
     if isinstance(objects[0], int) and objects[0] == TORCH_MAGIC:
         _, _, main, keys = (_cut(data, stream) for _ in range(4))
         # The storages come last, and only the main pickle knows the size of their elements.
-        (survey := _Unpickler(main, max_bytes, None)).load()
+        (survey := _Unpickler(main, None)).load()
         storages = {}
-        for key in _Unpickler(keys, max_bytes, None).load():
+        for key in _Unpickler(keys, None).load():
             size = int.from_bytes(stream.read(8), "little") * survey.types[key].itemsize
             storages[key] = stream.read(size)
             require(len(storages[key]) == size, "a tensor is cut short")
-        return _Unpickler(main, max_bytes, storages).load()
+        return _Unpickler(main, storages).load()
     while stream.tell() < end:
-        objects.append(_Unpickler(_cut(data, stream), max_bytes, storages).load())
+        objects.append(_Unpickler(_cut(data, stream), storages).load())
     return objects[0] if len(objects) == 1 else objects
