@@ -117,4 +117,4 @@ class GIN(nn.Module):
     def project(self) -> None:
         """Scale each matrix to a spectral norm of at most 1: in place, or the optimiser would lose it."""
         for layer in self.layers():
-            layer.weight /= torch.linalg.matrix_norm(layer.weight, 2).clamp(min=1)
+            layer.weight.div_(torch.linalg.matrix_norm(layer.weight, 2).clamp(min=1))

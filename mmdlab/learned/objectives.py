@@ -59,7 +59,7 @@ class GraphCL(nn.Module):
         self.augmentations, self.rng = augmentations, rng
 
     def forward(self, network: GIN, batch: GraphSet) -> Tensor:
-        augment = AUGMENTATIONS[self.augmentations[self.rng.integers(len(self.augmentations))]]
+        augment = AUGMENTATIONS[self.rng.choice(self.augmentations)]
         views = batch, augment(batch, self.rng)
         return nt_xent(*(self.head(_standardised(network(view)[0])) for view in views))
 

@@ -65,9 +65,9 @@ def find_modes(graphs: GraphSet) -> np.ndarray:
         centres, cluster = affinity_propagation(
             similarity,
             preference=np.median(kernel) - 1,
-            damping=0.8,
-            max_iter=1000,
-            convergence_iter=30,
+            damping=0.9,
+            max_iter=2000,
+            convergence_iter=50,
             random_state=0,
         )
         if len(centres) > 1:

@@ -37,15 +37,18 @@ def fit_encoder(
     lipschitz: bool = True,
     rng: Seed = 0,
     device: str = "cpu",
+    dtype: str = "float32",
 ) -> Encoder:
     """Fit a GIN to the training graphs, after Shirzad et al. (2022). Do not give it the graphs to be scored.
 
     `method` is "graphcl", "infograph", or "random" for untrained weights (Thompson et al., 2022).
     `structure` adds node inputs from "degree", "clustering" and "square_clustering"; `attributes` says
     whether to read labels and features. With `lipschitz`, each weight matrix is scaled back to a spectral
-    norm of at most 1 after every step. `device` is where it trains; the result always embeds on the CPU.
+    norm of at most 1 after every step. `device` and `dtype` are for training, where "float64" is slower and
+    repeats far more closely on another processor. The result always embeds on the CPU, in float64.
     """
     check_choice("method", method, METHODS)
+    check_choice("dtype", dtype, ("float32", "float64"))
     structure = _names("structure", structure, STRUCTURE)
     augmentations = _names("augmentations", augmentations, AUGMENTATIONS)
     if method == "graphcl" and not augmentations:
@@ -70,7 +73,7 @@ def fit_encoder(
     source = generator(seed)
     settings: dict[str, Any] = {"method": method, "structure": structure, "attributes": attributes}
     settings |= {name: int(count) for name, count in counts.items()} | {"learning_rate": float(learning_rate)}
-    settings |= {"augmentations": augmentations, "lipschitz": lipschitz, "rng": seed}
+    settings |= {"augmentations": augmentations, "lipschitz": lipschitz, "dtype": dtype, "rng": seed}
     inputs = Inputs.of(graphs, structure) if attributes else Inputs(structure)
     network, losses = GIN(*inputs.widths, rounds, width, source), []
     if method != "random":
@@ -78,7 +81,7 @@ def fit_encoder(
         objective = GraphCL(size, augmentations, source) if method == "graphcl" else InfoGraph(size, source)
         with one_thread(), torch.enable_grad():
             for module in (network, objective):
-                module.to(device, torch.float32)
+                module.to(device, getattr(torch, dtype))
             losses = _train(network, objective, inputs.attach(graphs), settings, source)
             network.cpu().double()
             if lipschitz:
