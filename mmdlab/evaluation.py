@@ -139,6 +139,11 @@ class Evaluator:
             frames["scores"] = frames["scores"][frames["scores"].protocol == self._protocol].reset_index(
                 drop=True
             )
+        for (protocol, descriptor), stuck in frames["scores"].query("on_floor").groupby(["protocol", "descriptor"]):
+            notes.append(
+                f"The {protocol} protocol's {descriptor} score sits on its floor of 1/m + 1/n for "
+                f"{', '.join(stuck.model)}: it reflects the sample sizes, not the samples."
+            )
         smallest = min(len(run) for sets in graphs.values() for run in sets)
         return Evaluation(
             summary,

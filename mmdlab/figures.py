@@ -58,9 +58,10 @@ def pairs(table: pd.DataFrame, palette: Palette) -> Figure:
 
 
 def diagnosis(table: pd.DataFrame, palette: Palette) -> Figure:
-    """Effects of the structural properties, and of any label property that some model gets wrong."""
+    """Effects of the structural properties that vary at all, and of label properties that some model gets wrong."""
     flagged = table.property[table.pvalue <= ALPHA]
-    table = table[~table.property.str.contains("label") | table.property.isin(flagged)]
+    varying = table.property[(table.effect != 0) | (table.property == "edges")]
+    table = table[table.property.isin(varying[~varying.str.contains("label")]) | table.property.isin(flagged)]
     names, models = table.property.unique().tolist(), table.model.unique()
     figure, ax = plt.subplots(figsize=(8, 0.9 + 0.24 * len(names)))
     for i, (model, rows) in enumerate(table.groupby("model", sort=False)):

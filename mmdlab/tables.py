@@ -29,7 +29,6 @@ LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
     "\n": " ",
     "²": "$^2$",
     "±": r"$\pm$",
-    "≥": r"$\geq$",
     MISSING: "--",
 }
 STYLE = """<style>
@@ -38,6 +37,7 @@ table.mmdlab th, table.mmdlab td {padding: .3em .55em; text-align: right; border
 table.mmdlab thead th {border-bottom: 2px solid #8889; vertical-align: bottom}
 table.mmdlab td {white-space: nowrap}
 table.mmdlab .text {text-align: left; white-space: normal}
+table.mmdlab td.text:first-child {min-width: 6.5em}
 p.verdict {font-size: 1.2em; font-weight: 600; padding: .6em .9em; border-left: 5px solid #0173b2; background: #0173b218}
 p.caution {padding: .4em .9em; border-left: 5px solid #de8f05; background: #de8f0518}
 </style>"""
@@ -64,7 +64,7 @@ def summary_table(result: Evaluation) -> pd.DataFrame:
         "Real range": summary.band_low.map(number) + " to " + summary.band_high.map(number),
         "p": summary.pvalue.map("{:.3f}".format),
         "As if rewired": summary.rewired.map(or_missing(_rewired)),
-        "JS ≥": summary.js_bound.map(or_missing("{:.2f}".format)),
+        "JS bound": summary.js_bound.map(or_missing("{:.2f}".format)),
         "Ranked first": summary.stability.map(percent),
         **{title: summary[rate].map(or_missing(percent)) for rate, title in SHARES.items()},
         "Empty": summary["empty"].map("{:,}".format),

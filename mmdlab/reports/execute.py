@@ -1,5 +1,7 @@
 """Running a notebook with checked parameters, on the interpreter that runs mmdlab."""
 
+import base64
+import io
 import os
 import sys
 from collections.abc import Mapping
@@ -11,6 +13,7 @@ import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
+from PIL import Image
 
 from ..errors import InputError
 from ..files import NOTEBOOKS
@@ -76,6 +79,15 @@ def checked_parameters(path: Path, parameters: Mapping[str, Any]) -> dict[str, A
     return {name: typed(name, value, defaults[name]) for name, value in parameters.items()}
 
 
+def _with_palette(png: str) -> str:
+    """A figure in 256 colours looks the same at a third of the size."""
+    image, packed = Image.open(io.BytesIO(base64.b64decode(png))), io.BytesIO()
+    if image.convert("RGBA").getextrema()[3] != (255, 255):  # type: ignore[misc]
+        return png
+    image.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(packed, "png")
+    return base64.b64encode(packed.getvalue()).decode()
+
+
 def execute(path: Path, parameters: Mapping[str, Any]) -> NotebookNode:
     """The executed notebook, without timestamps, local paths in its metadata, or what went to the terminal."""
     try:
@@ -102,4 +114,6 @@ def execute(path: Path, parameters: Mapping[str, Any]) -> NotebookNode:
             cell.id = f"cell-{number}"
         if "outputs" in cell:
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+            for data in (output.data for output in cell.outputs if "image/png" in output.get("data", ())):
+                data["image/png"] = _with_palette(data["image/png"])
     return notebook

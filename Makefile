@@ -1,0 +1,56 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := -m pip install --quiet
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+
+.PHONY: report lab test lint reports error-rates bench
+
+# The main job on the built-in example. Needs neither torch nor a download of data.
+report: .venv/.base
+	$(BIN)/mmdlab evaluate --out out
+
+lab: .venv/.base
+	$(BIN)/python $(PIP) -e ".[lab]"
+	$(BIN)/jupyter lab notebooks
+
+test: lint
+	$(ONE_THREAD) $(BIN)/pytest -q -n 2 --dist loadfile --nbval --nbval-current-env --nbval-cell-timeout 900 tests notebooks/*.ipynb
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Runs the suite with its defaults, and refreshes both reports/ and the outputs in notebooks/.
+reports: .venv/.dev
+	rm -rf build/suite
+	$(BIN)/mmdlab run --out build/suite
+	cp build/suite/*.html reports/
+	cp build/suite/*.ipynb notebooks/
+
+# The error rates in docs/statistics.md. PROTEINS names a file of real proteins.
+error-rates: .venv/.base
+	$(BIN)/mmdlab run 07 -f notebooks/parameters/07_full.yaml -p graphs "$(PROTEINS)" --out build/error-rates
+	cp build/error-rates/07_is_a_better_than_b.html reports/07_is_a_better_than_b_full.html
+
+# The peer needs a GPL-3 library, so it lives in an environment of its own. PROTEINS and ZINC are optional files.
+bench: .venv-bench/.installed
+	.venv-bench/bin/mmdlab run notebooks/benchmark/benchmark.ipynb -p proteins "$(PROTEINS)" -p molecules "$(ZINC)" --out build/bench
+	cp build/bench/benchmark.html reports/
+	cp build/bench/benchmark.ipynb notebooks/benchmark/
+
+.venv/.base: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python $(PIP) -e .
+	touch $@
+
+.venv/.dev: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python $(PIP) -e ".[dev]"
+	touch $@ .venv/.base
+
+.venv-bench/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/python $(PIP) -e ".[chem]" torch==2.13.0 polygraph-benchmark==1.1.0
+	touch $@

@@ -1,0 +1,33 @@
+name: mmdlab
+channels:
+  - conda-forge
+dependencies:
+  - python>=3.11
+  - jupyterlab
+  - papermill
+  - nbconvert
+  - ipykernel
+  - numpy
+  - scipy
+  - numba
+  - networkx
+  - pandas
+  - scikit-learn
+  - pot
+  - pytorch-cpu
+  - pytorch_geometric
+  - safetensors
+  - rdkit
+  - distributed
+  - matplotlib-base
+  - seaborn
+  - click
+  - joblib
+  - threadpoolctl
+  - tqdm
+  - pytest
+  - hypothesis
+  - nbval
+  - pip
+  - pip:
+      - -e .
