@@ -1,6 +1,8 @@
 import os
 from pathlib import Path
 
+import networkx as nx
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -14,3 +16,38 @@ def data():
     if not os.environ.get("MMDLAB_TEST_DATA"):
         pytest.skip("MMDLAB_TEST_DATA does not name the folder of real graph files")
     return Path(os.environ["MMDLAB_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def stored():
+    """A file of each format version that a release has written."""
+    return Path(__file__).parent / "stored"
+
+
+@pytest.fixture(scope="session")
+def reordered():
+    """A function that gives the same graphs with their nodes, and their edges, in another order."""
+
+    def reorder(graphs, seed=0):
+        rng, result = np.random.default_rng(seed), []
+        for graph in graphs:
+            nodes, edges = list(graph.nodes(data=True)), list(graph.edges(data=True))
+            result.append(nx.Graph())
+            result[-1].add_nodes_from(nodes[i] for i in rng.permutation(len(nodes)))
+            result[-1].add_edges_from(edges[i] for i in rng.permutation(len(edges)))
+        return result
+
+    return reorder
+
+
+@pytest.fixture(scope="session")
+def less_an_edge(reordered):
+    """A function that gives reordered copies of graphs, each without one of its edges."""
+
+    def copy(graphs, seed=0):
+        copies = reordered(graphs, seed)
+        for graph in copies:
+            graph.remove_edge(*list(graph.edges)[graph.number_of_edges() // 2])
+        return copies
+
+    return copy

@@ -1,0 +1,111 @@
+import tracemalloc
+from decimal import Decimal, localcontext
+
+import networkx as nx
+import numpy as np
+import ot
+import pytest
+from scipy.spatial.distance import cdist
+
+from mmdlab import InputError, descriptors
+from mmdlab.kernels import KERNELS, distances, gram
+from mmdlab.mmd import mmd2
+
+
+def histograms(count, bins, seed, concentration=1.0):
+    return np.random.default_rng(seed).dirichlet(np.full(bins, concentration), count)
+
+
+def slow_gram(x, y, kernel, bandwidth):
+    shape, _, metric = kernel.partition("_")
+    if shape == "linear":
+        return x @ y.T
+    if metric == "emd":
+        d = cdist(x.cumsum(axis=1), y.cumsum(axis=1), "cityblock")
+    else:
+        d = cdist(x, y, "cityblock") / 2 if metric else cdist(x, y)
+    return np.exp(-d / bandwidth) if shape == "laplacian" else np.exp(-(d**2) / (2 * bandwidth**2))
+
+
+def slow_mmd2(xx, yy, xy, unbiased):
+    def within(k):
+        return (k.sum() - k.trace()) / (len(k) * (len(k) - 1)) if unbiased else k.sum() / k.size
+
+    return within(xx) + within(yy) - 2 * xy.sum() / xy.size
+
+
+def test_closed_form_emd_matches_a_general_solver():
+    x, y = histograms(7, 12, 0), histograms(5, 9, 1)
+    cost = np.abs(np.arange(12.0)[:, None] - np.arange(9.0))
+    assert np.allclose(
+        distances(x, y, metric="emd"), [[ot.emd2(a, b, cost) for b in y] for a in x], atol=1e-12
+    )
+
+
+@pytest.mark.parametrize("unbiased", [True, False])
+@pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.parametrize("sizes", [(2, 3), (31, 17), (601, 290)])
+def test_blocks_and_repeated_rows_match_the_definition(kernel, unbiased, sizes):
+    x, y = histograms(sizes[0], 13, 0), histograms(sizes[1], 13, 1, 2.0)
+    x[2::3] = x[0]
+    bandwidths = [0.05, 0.7, 9.0]
+    expected = [
+        slow_mmd2(*(slow_gram(a, b, kernel, s) for a, b in ((x, x), (y, y), (x, y))), unbiased)
+        for s in bandwidths
+    ]
+    assert np.allclose(mmd2(x, y, kernel=kernel, bandwidth=bandwidths, unbiased=unbiased), expected, 0, 1e-11)
+    assert np.allclose(gram(x, y, kernel=kernel, bandwidth=0.7), slow_gram(x, y, kernel, 0.7), 0, 1e-11)
+
+
+@pytest.mark.parametrize("bandwidth", 10.0 ** np.arange(-5, 6))
+def test_every_digit_holds_from_narrow_to_wide_kernels(bandwidth):
+    x, y = histograms(6, 5, 0), histograms(5, 5, 1)
+    y[0], x[1] = x[0] + 1e-5, x[2] - 2e-5  # pairs that even the narrowest kernel sees
+
+    def exact(a, b):
+        a, b = (np.vectorize(Decimal)(side) for side in (a, b))
+        return np.exp(-((a[:, None] - b) ** 2).sum(axis=2) / (2 * Decimal(bandwidth) ** 2))
+
+    with localcontext(prec=50):
+        expected = float(slow_mmd2(exact(x, x), exact(y, y), exact(x, y), True))
+    assert mmd2(x, y, bandwidth=bandwidth) == pytest.approx(expected, rel=1e-9, abs=0)
+
+
+def test_values_worked_by_hand():
+    triangle, path = descriptors.degree([nx.cycle_graph(3), nx.path_graph(3)])
+    apart = mmd2([triangle] * 2, [path] * 2, kernel="gaussian_tv", unbiased=False)
+    assert apart == pytest.approx(0.398525, abs=1e-6)
+    assert mmd2([triangle, path], [triangle, path], kernel="gaussian_tv") == pytest.approx(-0.19926, abs=1e-5)
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_kernels_are_marked_by_their_least_eigenvalue(kernel):
+    x = histograms(150, 6, 0, 0.5)
+    least = min(np.linalg.eigvalsh(gram(x, kernel=kernel, bandwidth=s))[0] for s in (0.3, 1.0))
+    assert (least > -1e-10) == KERNELS[kernel].definite
+
+
+def test_no_square_matrix_is_held():
+    x, y = histograms(4000, 8, 0), histograms(4000, 8, 1)
+    mmd2(x[:300], y[:300])
+    tracemalloc.start()
+    mmd2(x, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4000 * 4000 * 8 / 2
+
+
+@pytest.mark.parametrize(
+    ("x", "options", "message"),
+    [
+        (np.empty((0, 2)), {}, "shape"),
+        ([[1, 0]], {}, "at least 2"),
+        ([[1, 0], [np.nan, 1]], {}, "NaN or infinity in row 1"),
+        ([[1, 0], [0, 1]], {"bandwidth": 0}, "positive"),
+        ([[1, 0], [0, 1]], {"kernel": "rbf"}, "Choose one of"),
+        ([[2, 0], [0, 1]], {"kernel": "laplacian_emd"}, "equal sum"),
+    ],
+)
+def test_bad_input_is_refused(x, options, message):
+    with pytest.raises(InputError, match=message):
+        mmd2(x, np.eye(2), **options)
