@@ -3,16 +3,16 @@
 # Geometric fetches that dataset.
 datasets: [lobster, grid, community, proteins, ego, zinc]
 variant_datasets: [lobster, grid, ego]
-seeds: 5
-train_graphs: 256
-scored_graphs: 500
-epochs: 50
+seeds: 3
+train_graphs: 192
+scored_graphs: 300
+epochs: 40
 levels: 21
 dtype: float32
-classical: [degree, clustering, orbit, spectral]
-proteins: data/proteins.s6
-ego: data/ego.s6
-zinc: data/zinc_smiles.txt
-samples: data/graphvae_mm_lobster.npy
+classical: [degree, clustering, orbit]
+proteins: data/reference/proteins.s6
+ego: data/reference/ego.s6
+zinc: data/reference/zinc_smiles.txt
+samples: data/samples/graphvae_mm_lobster.npy
 samples_of: lobster
 checkpoint: out/09_cells
