@@ -172,6 +172,8 @@ def test_probabilities_need_a_threshold(form):
         ([[PATH, PATH]], "not a graph"),
         ([[nx.path_graph(3)] * 2], "not a graph"),
         ([np.ones((2, 3))], "square"),
+        ([(np.zeros(3), np.eye(2)[1 - PATH.astype(int)])], "first channel for no edge"),
+        ([(np.zeros(3), np.stack([PATH, 0 * PATH], axis=2))], "first channel for no edge"),
         ([PATH * np.nan], "NaN"),
         ([-PATH], "negative"),
         ([{"loss": 1}], "edge_index"),
@@ -269,7 +271,7 @@ def test_the_input_is_left_alone():
 
 def test_converting_and_reading_import_nothing_heavy():
     code = (
-        "import sys, numpy, mmdlab, mmdlab.io; mmdlab.as_graphs([numpy.zeros((2, 2))]);"
+        "import sys, numpy, mmdlab.convert, mmdlab.io; mmdlab.as_graphs([numpy.zeros((2, 2))]);"
         "print(sorted({'torch', 'pandas', 'scipy', 'networkx', 'numba'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

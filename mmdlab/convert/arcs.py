@@ -89,14 +89,15 @@ def pack(arcs: Arcs, options: Options, first: int) -> GraphSet:
     offsets = pointers(arcs.sizes)
     options.check_totals(offsets[-1], 0)
     loops = arcs.u == arcs.v
-    counts = {"self-loops removed": np.count_nonzero(loops)}
+    counts: dict[str, Any] = {"self-loops removed": np.count_nonzero(loops)}
     if loops.any():
         arcs = arcs.at(~loops)
     edge_data = any(name in arcs.data for name in EDGE_DATA)
     keys = _keys(arcs.u, arcs.v)
     if arcs.kind == "simple" and edge_data:
         arcs = arcs.at(np.argsort(keys, kind="stable"))
-    keys.sort()
+    # All but edge lists come nearly sorted, which the stable sort exploits.
+    keys.sort(kind=None if arcs.kind == "edges" else "stable")
     if arcs.kind != "simple":
         counts |= _irregularities(arcs, keys, options, first)
     if arcs.kind == "simple" or not (edge_data or any(counts.values()) or arcs.kind == "edges"):

@@ -64,7 +64,7 @@ def from_attributes(
 
     def labels(key: Any) -> Labels | None:
         values = column(key) if key in sample and _is_category(sample[key]) else None
-        if values is None or (key == "weight" and values.count(1) == len(values)):
+        if values is None or (key == "weight" and values[0] == 1 and values.count(values[0]) == len(values)):
             return None
         try:
             found = Labels.of(values) if all(map(_is_category, set(values))) else None

@@ -105,7 +105,8 @@ def _networkx(directed: bool, multi: bool, items: Iterable[Any], options: Option
     v += np.repeat(offsets[:-1].astype(np.int32), counts)
     u = np.repeat(np.arange(len(rows), dtype=np.int32), degrees)
 
-    values: Any = dict.values if set(map(type, rows)) == {dict} else _values
+    plain = all(type(rows[start]) is dict for start in offsets[:-1][sizes > 0].tolist())
+    values: Any = dict.values if plain else _values
 
     def nodes() -> Iterator[Any]:
         return flat(map(graph._node.__getitem__, graph._adj) for graph in graphs)
@@ -134,6 +135,11 @@ def _matrices(items: Iterable[Any], options: Options, first: int) -> list[Arcs]:
             x, matrix = _typed_matrix(item)
         except (ValueError, TypeError, IndexError):
             x, matrix = None, np.empty(0, object)
+        if x is not None and len(matrix.shape) == 3:
+            matrix = _edge_types(matrix, options, g)
+        if x is not None and x.dtype.kind in "if" and x.ndim == 1 and isinstance(matrix, np.ndarray):
+            real = x != -1  # how diffusion models mark padding
+            x, matrix = x[real], matrix[real][:, real]
         shape, dense = matrix.shape, isinstance(matrix, np.ndarray)
         if (matrix if dense else matrix.data).dtype.kind not in "biuf" or not shape:
             wanted = "networkx graphs, adjacency matrices, PyG Data or [node types, edge types] pairs"
@@ -145,7 +151,7 @@ def _matrices(items: Iterable[Any], options: Options, first: int) -> list[Arcs]:
             present = matrix != 0
             if options.threshold:
                 present &= ~(matrix <= options.threshold) | np.isinf(matrix)
-        count += np.count_nonzero(present) if dense else len(matrix.data)
+        count += int(np.count_nonzero(present)) if dense else len(matrix.data)
         options.check_totals(nodes + shape[0], (count - nodes - shape[0]) // 2)
         if dense:
             entries.append((*np.divmod(np.flatnonzero(present), shape[0] or 1), matrix[present]))
@@ -181,18 +187,25 @@ def _typed_matrix(item: Any) -> tuple[np.ndarray | None, Any]:
     if not is_list or len(item) != 2 or len((matrix := _matrix(item[1])).shape) < 2:
         return None, _matrix(item)
     x = as_array(item[0])
-    if len(matrix.shape) == 3:
-        if not np.isin(matrix, (0, 1)).all() or (matrix.sum(2) > 1).any():
-            raise ValueError("edge types are not one-hot")
-        matrix = matrix.argmax(2)
     if x.shape == matrix.shape and len(x) > 1 and (x.sum(1) != 1).any() and (x == x.T).all():
         raise ValueError("two adjacency matrices")
-    if len(x) != matrix.shape[0]:
+    if matrix.shape[:2] != (len(x), len(x)):
         raise ValueError("node and edge types differ in length")
-    if x.dtype.kind in "if" and x.ndim == 1 and isinstance(matrix, np.ndarray):
-        real = x != -1  # how diffusion models mark padding
-        x, matrix = x[real], matrix[real][:, real]
     return x, matrix
+
+
+def _edge_types(one_hot: Any, options: Options, g: int) -> np.ndarray:
+    """Models differ in which channel means no edge, so any but the first is refused."""
+    if one_hot.shape[2] == 1:
+        return one_hot[:, :, 0]
+    if one_hot.shape[2] and np.isin(one_hot, (0, 1)).all() and (one_hot.sum(2) <= 1).all():
+        types, filled = one_hot.argmax(2), one_hot.any(2)
+        real = filled.any(1)
+        complete = (filled | np.eye(len(real), dtype=bool))[real][:, real].all()
+        if complete and not (real.any() and types.diagonal()[real].all()):
+            return types
+    problem = "has edge types that are not one-hot with the first channel for no edge."
+    raise options.error(g, f"{problem} Give a matrix of whole-number types, with 0 for no edge.")
 
 
 def _matrix(item: Any) -> Any:
@@ -239,6 +252,12 @@ def _geometric(items: Iterable[Any], options: Options, first: int) -> list[Arcs]
             )
         count += index.shape[1]
         own = _node_counts(fields, index)
+        if len(own) == 1 and any(
+            np.prod(np.shape(fields.get(key, 0))) > 1 for key in ("num_nodes", "n_nodes")
+        ):
+            raise options.error(
+                g, "has one edge_index for several node counts. Add `batch` or `ptr`, as PyG does."
+            )
         options.check_nodes(own, g)
         n = sum(own)
         options.check_totals(nodes + n, (count - nodes - n) // 2)
@@ -278,7 +297,7 @@ def _node_counts(fields: dict[str, Any], index: np.ndarray) -> list[int]:
     if "batch" in fields:
         return np.unique(as_array(fields["batch"]), return_counts=True)[1].tolist()
     if "num_nodes" in fields:
-        return [int(fields["num_nodes"])]
+        return [int(as_array(fields["num_nodes"]).sum())]
     for key in (*VECTOR_NAMES["node"][:3], "pos", "z", "node_type"):
         if key in fields:
             return [len(fields[key])]

@@ -70,11 +70,12 @@ def describe_file(
 ) -> str:
     """The format, and the counts, sizes, labels and cleaning of each split. Takes `read_graphs`'s options."""
     path, split = _locate(path, split)
-    chosen = Options(**{"name": str(path)} | options)
+    chosen = replace(Options(str(path)), **options)
     kind, splits = _open(path, chosen, max_bytes)
     lines = [f"{path}", f"format: {kind}"] + ([] if "" in splits else [f"splits: {_listed(splits)}"])
     for key in splits if split is None else [split]:
-        facts = _facts(_read_split(splits, key, chosen))
+        empty = split is None and isinstance(splits[key], list) and not splits[key]
+        facts = ["graphs: 0"] if empty else _facts(_read_split(splits, key, chosen))
         lines += ["", key, *(f"  {fact}" for fact in facts)] if key else facts
     # A file's own text must not steer the terminal.
     return "\n".join("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines)

@@ -22,7 +22,7 @@ from .contents import find_splits, is_graph
 from .molecules import Molecules, is_smiles
 
 MAX_BYTES = 4 * 2**30
-PICKLES = {".pkl", ".pickle", ".p", ".dat", ".gpickle"}
+PICKLES = {".pkl", ".pickle", ".p", ".gpickle"}
 EDGE_LISTS = {".edgelist", ".edges", ".el"}
 ONE_GRAPH = {".graphml", ".gml", ".json", ".gpickle", ".g6", ".s6", *EDGE_LISTS}
 
@@ -65,6 +65,8 @@ class Reader:
             kind, content = self._file(path, self.options, _suffix(path) in EDGE_LISTS)
         if kind.endswith("GML") and self.options.node_label is None:
             records.forget_names(content)
+        if "edge list" in kind:
+            tables.check_first_lines(content if path.is_dir() else [content], self.options)
         splits = find_splits(content)
         if not splits:
             raise InputError(
@@ -96,6 +98,8 @@ class Reader:
         data, suffix = self._bytes(path), _suffix(path)
         if data.startswith(b"PK\3\4"):
             return self._zip(data)
+        if re.match(rb"BZh\d1AY|\xfd7zXZ|\(\xb5/\xfd|7z\xbc\xaf|(?s:.{257})ustar[\0 ]", data):
+            raise InputError(f"{options.name} is a tar, bzip2, xz, zstd or 7z archive. Unpack it first.")
         if data.startswith(b"\x93NUMPY"):
             return "NumPy .npy", self._npy(data)
         old_pickle = re.match(rb"[(\]}c]", data) and (suffix in PICKLES or data.endswith(b"."))
@@ -192,9 +196,11 @@ def _text(text: str, suffix: str, options: Options, edge_list: bool) -> tuple[st
     if start.startswith("<"):
         if "<graphml" in start and not re.search("<html", start, re.IGNORECASE):
             return "GraphML", records.read_graphml(text)
-        raise InputError(f"{name} is an HTML or XML page, not graphs. Download the raw file again.")
+        raise InputError(
+            f"{name} is an HTML page, or XML other than GraphML. Download the raw file, or save GraphML."
+        )
     if suffix in (".smi", ".smiles") and head:
-        return "SMILES", Molecules(tables.smiles_in(text, options))
+        return "SMILES", _molecules(tables.smiles_in(text, options))
     if head and (suffix in six.SUFFIXES or sum(map(six.fits, head)) > len(head) / 2):
         if suffix not in six.SUFFIXES and all(re.fullmatch("C[BCNOPSFI]", line) for line in head):
             raise InputError(f"{name} could be graph6 or SMILES. End its name with .g6 or .smi to say which.")
@@ -211,12 +217,17 @@ def _text(text: str, suffix: str, options: Options, edge_list: bool) -> tuple[st
         return "edge list", tables.read_edge_list(text, options)
     if not head:
         raise InputError(f"{name} is empty. Save or download it again.")
-    if is_smiles(found := tables.smiles_in(text, options)):
-        return "SMILES", Molecules(found)
+    if any(map(is_smiles, (found := tables.smiles_in(text, options)).values())):
+        return "SMILES", _molecules(found)
     raise InputError(
         f"{name} holds no graphs in a known format; it starts with {head[0][:60]!r}. An edge table "
         "needs a header with graph, source and target, and a lone edge list a name that ends in .edgelist."
     )
+
+
+def _molecules(splits: dict[str, list[str]]) -> Any:
+    sets = {name: Molecules(smiles) for name, smiles in splits.items()}
+    return sets[""] if list(sets) == [""] else sets
 
 
 def _json(text: str) -> Any:

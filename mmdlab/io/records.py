@@ -26,7 +26,8 @@ def read_node_links(graphs: Iterable[dict[str, Any]], options: Options) -> Itera
     """A node has "id", or is its name; an edge has "source" and "target", or is (u, v[, attributes])."""
     seen = 0
     for directed, run in groupby(graphs, lambda graph: bool(graph.get("directed"))):
-        sizes, counts, ends, nodes, edges = [], [], [], [], []
+        nodes: list[dict[str, Any]] = []
+        sizes, counts, ends, edges = [], [], [], []
         for graph in run:
             numbers = {}
             for i, node in enumerate(graph["nodes"]):
@@ -34,14 +35,18 @@ def read_node_links(graphs: Iterable[dict[str, Any]], options: Options) -> Itera
                 nodes.append(node if isinstance(node, dict) else _NO_ATTRIBUTES)
             if len(numbers) < len(graph["nodes"]):
                 raise options.error(seen, "has two nodes with the same id. Give each its own.")
-            links = graph.get("links", graph.get("edges"))
+            links = graph["links" if "links" in graph else "edges"]
             for edge in links:
                 named = isinstance(edge, dict)
+                if not named and len(edge) > 3 and not isinstance(edge[-1], dict):
+                    raise options.error(
+                        seen, f"has an edge of {len(edge)} items. Write [source, target] for each."
+                    )
                 for end in (edge["source"], edge["target"]) if named else (edge[0], edge[1]):
                     if (number := numbers.get(_name(end))) is None:
                         raise options.error(seen, f"has an edge to {end!r:.40}, which is not a node. Add it.")
                     ends.append(number)
-                extra = edge if named else edge[2] if len(edge) > 2 else _NO_ATTRIBUTES
+                extra = edge if named else edge[-1] if len(edge) > 2 else _NO_ATTRIBUTES
                 edges.append(extra if isinstance(extra, dict) else {"weight": extra})
             sizes.append(len(numbers))
             counts.append(len(links))

@@ -54,7 +54,7 @@ def read(text: str, options: Options) -> Arcs:
         # At least every other sparse6 pair is an edge, padding apart.
         least = (6 * length // (k + 1) - 3) // 2 * len(lines) if sparse else np.bitwise_count(digits).sum()
         options.check_totals(0, count + int(least))
-        bits = np.unpackbits(digits << 2, axis=2, count=6).reshape(len(lines), 6 * length)
+        bits = np.unpackbits((digits << 2).view(np.uint8), axis=2, count=6).reshape(len(lines), 6 * length)
         row, u, v = _sparse6(bits, n, k) if sparse else _graph6(bits, n)
         ends.append(np.stack((u, v)) + offsets[np.array(graphs)][row])
         count += len(row)

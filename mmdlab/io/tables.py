@@ -22,6 +22,7 @@ COLUMNS = {
     "target": r"(target|tgt|dst|dest|destination|to)(node)?(id)?|v|node2",
     "smiles": r"(canonical|isomeric|generated)?smiles?",
 }
+GROUPS = {"split", "set", "subset", "dataset", "model", "method", "run", "seed", "epoch"}
 Rows = Iterator[tuple[int, list[str]]]
 
 
@@ -79,6 +80,8 @@ def _value(cell: str) -> int | float | str:
     """A spreadsheet may write the same node as 7 or 7.0."""
     if re.fullmatch(r"[-+]?\d{1,30}(\.0*)?", cell):
         return int(cell.partition(".")[0])
+    if re.fullmatch(r"\d\.\d{18}e\+0\d", cell) and float(cell).is_integer():  # as numpy.savetxt writes
+        return int(float(cell))
     return float(cell) if re.fullmatch(r"[-+]?\d*\.\d+([eE][-+]?\d+)?|\d+[eE]-\d+", cell) else cell
 
 
@@ -88,20 +91,34 @@ def _graph(edges: list[Any], lone: list[Any]) -> dict[str, Any]:
     return {"nodes": sorted(nodes) if all(isinstance(node, int) for node in nodes) else nodes, "edges": edges}
 
 
-def read_edge_table(text: str, options: Options) -> list[Any] | None:
+def _check_names(names: list[Any], numbers: list[int], options: Options) -> None:
+    """Text among numbers is a total, a unit or a missing value, and a fraction names nothing."""
+    odd = [i for i, name in enumerate(names) if not isinstance(name, int) and name != ""]
+    numbered = 2 * len(odd) <= len(names) - names.count("")
+    for i in odd:
+        if numbered or isinstance(names[i], float):
+            problem = f"has {names[i]!r:.40} where a whole number is expected. Correct or remove the line."
+            raise _line_error(numbers[i], options, problem)
+
+
+def read_edge_table(text: str, options: Options) -> list[Any] | dict[str, list[Any]] | None:
+    """The graphs; by split if a column is called split, or tells graphs of the same name apart."""
     if (table := _table(text, options, "source", "target")) is None:
         return None
     header, at, rows = table
     names = [options.edge_label] if options.edge_label else [*LABEL_NAMES["edge"], "weight"]
     extra = {name: header.index(_plain(name)) for name in names if _plain(name) in header}
-    unknown = [title for i, title in enumerate(header) if title and i not in (*at.values(), *extra.values())]
+    known = (at["source"], at["target"], *extra.values())
+    unknown = [title for i, title in enumerate(header) if title and i not in known]
+    groups = [i for i, title in enumerate(header) if title in GROUPS]
     if "graph" not in at and unknown:
         raise InputError(
             f"{options.name} has no graph column, and one of {unknown} may be it. "
             "Name that column graph, or remove those columns if the table is one graph."
         )
     graphs: dict[Any, tuple[list[Any], list[Any]]] = {}
-    width, numbered = max((*at.values(), *extra.values())) + 1, None
+    keys: list[Any] = []
+    width, numbers = max((*at.values(), *extra.values(), *groups)) + 1, []
     for number, row in rows:
         if len(row) < width or any(row[len(header) :]):
             raise _line_error(number, options, f"does not have the header's {len(header)} cells. Correct it.")
@@ -111,19 +128,25 @@ def read_edge_table(text: str, options: Options) -> list[Any] | None:
             _value(row[at["target"]]),
         )
         graph, u, v = key
-        numbered = numbered or [isinstance(value, int) for value in key]
+        keys += key
+        numbers.append(number)
         if graph == "" or u == "":
             raise _line_error(number, options, "has no graph or no source. Fill it in, or remove the line.")
-        for value, is_number in zip(key, numbered, strict=True):
-            if isinstance(value, float) or (is_number and isinstance(value, str) and value):
-                problem = f"has {value!r:.40} where a whole number is expected. Correct or remove the line."
-                raise _line_error(number, options, problem)
-        edges, lone = graphs.setdefault(graph, ([], []))
+        edges, lone = graphs.setdefault(("/".join([row[i] for i in groups]), graph), ([], []))
         if v == "":
             lone.append(u)
         else:
-            edges.append((u, v, {name: _value(row[i]) for name, i in extra.items()}) if extra else (u, v))
-    return [_graph(*parts) for parts in graphs.values()]
+            edges.append(
+                (u, v, {name: _value(row[i]) for name, i in extra.items() if row[i]}) if extra else (u, v)
+            )
+    for column in range(3):
+        _check_names(keys[column::3], numbers, options)
+    if "split" not in header and len({graph for _, graph in graphs}) == len(graphs):
+        return [_graph(*parts) for parts in graphs.values()]
+    splits: dict[str, list[Any]] = {}
+    for (split, _), parts in graphs.items():
+        splits.setdefault(split or "unnamed", []).append(_graph(*parts))
+    return splits
 
 
 def read_edge_list(text: str, options: Options) -> dict[str, Any]:
@@ -131,10 +154,15 @@ def read_edge_list(text: str, options: Options) -> dict[str, Any]:
     edges, numbers = [], []
     for number, line in enumerate(text.split("\n"), 1):
         line, brace, rest = line.strip().partition("{")
-        cells = [_value(cell.strip('"')) for cell in re.findall(r"[^\s,;]+", line.partition("#")[0])]
+        cells = [
+            _value(cell.strip('"'))
+            for cell in re.findall(r"\(.*?\)(?=\s|$)|[^\s,;]+", line.partition("#")[0])
+        ]
+        if line.startswith("%%MatrixMarket"):
+            raise InputError(f"{options.name} is Matrix Market text. Save it with scipy.sparse.save_npz.")
         if not cells or line.startswith("%"):
             continue
-        if len(cells) not in (2, 3) or any(isinstance(cell, float) for cell in cells[:2]):
+        if len(cells) not in (2, 3) or line[0] in ",;" or any(isinstance(cell, float) for cell in cells[:2]):
             raise _line_error(number, options, f"is not an edge: {line[:40]!r}. Write two nodes a line.")
         if brace and rest != "}":
             cells[2:] = [ast.literal_eval(re.sub(r"np\.\w+\(", "(", brace + rest))]
@@ -145,15 +173,36 @@ def read_edge_list(text: str, options: Options) -> dict[str, Any]:
         raise _line_error(
             numbers[0], options, "could be a header or an edge. Remove it, or write source,target."
         )
-    return _graph(edges, [])
+    ends = [end for edge in edges for end in edge[:2]]
+    numbered = bool(ends) and all(isinstance(end, int) for end in ends)
+    return _graph(edges, []) | {
+        "counted": numbered and ends[:2] == [max(ends[::2] + ends[3::2]), len(edges) - 1]
+    }
 
 
-def smiles_in(text: str, options: Options) -> list[str]:
-    """The column called smiles, or else the first word of each line."""
+def check_first_lines(graphs: list[Any], options: Options) -> None:
+    """Refuse edge lists that start with their counts. One file in many may look so by chance."""
+    if sum(isinstance(graph, dict) and graph.get("counted", False) for graph in graphs) > len(graphs) / 2:
+        raise InputError(
+            f"In {options.name}, the first line could be the numbers of nodes and edges, or an edge. "
+            "Remove it, or write `source target` above it."
+        )
+
+
+def smiles_in(text: str, options: Options) -> dict[str, list[str]]:
+    """By split, the column called smiles, or else the first word of each line."""
     if table := _table(text, options, "smiles"):
-        return ["".join(row[table[1]["smiles"] :][:1]) for _, row in table[2]]
+        header, at, rows = table
+        splits: dict[str, list[str]] = {}
+        for _, row in rows:
+            row += [""] * len(header)
+            split = (row[header.index("split")] or "unnamed") if "split" in header else ""
+            splits.setdefault(split, []).append(row[at["smiles"]])
+        return splits
     lines = (line.strip() for line in text.split("\n"))
-    return [re.split(r"[\s,;]", line)[0].strip('"') for line in lines if line and not line.startswith("# ")]
+    return {
+        "": [re.split(r"[\s,;]", line)[0].strip('"') for line in lines if line and not line.startswith("# ")]
+    }
 
 
 def read_digress(text: str, options: Options) -> list[Any]:
@@ -193,7 +242,9 @@ def read_tu(part: Callable[[str, bool], str | None], options: Options) -> Arcs:
     data = {}
     for side, index in (("node", order), ("edge", np.arange(len(ends)))):
         if (labels := table(f"{side}_labels", np.int64, len(index))) is not None:
-            data[f"{side}_labels"] = Labels.of(labels[index, 0])
+            rows = labels[index]
+            names = rows[:, 0] if rows.shape[1] == 1 else (",".join(map(str, row)) for row in rows.tolist())
+            data[f"{side}_labels"] = Labels.of(names)
         if (features := table(f"{side}_attributes", np.float64, len(index))) is not None:
             data[f"{side}_features"] = features[index]
     u, v = np.argsort(order)[ends].T

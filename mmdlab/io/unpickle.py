@@ -12,7 +12,7 @@ import math
 import pickle
 import pickletools
 import re
-from collections import OrderedDict, defaultdict
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -92,7 +92,8 @@ class Array(np.ndarray):
         data = list(data) if dtype.hasobject else _bytes(data)
         _check_shape(shape, len(data) if dtype.hasobject else len(data) // dtype.itemsize)
         require(self.size == 0, "an array is filled twice")
-        super().__setstate__((1, shape, dtype, bool(fortran), data))
+        checked: Any = (1, shape, dtype, bool(fortran), data)
+        super().__setstate__(checked)
 
 
 def _scalar(stub: Any, data: Any) -> Any:
@@ -147,6 +148,7 @@ class Matrix(Sparse):
     def __setstate__(self, state: Any) -> None:
         self.shape = tuple(map(int, state["_shape" if "_shape" in state else "shape"]))
         data = state.get("data")
+        at: Any
         if self.layout in ("csr", "csc"):
             counts, minor = np.diff(state["indptr"]), state["indices"]
             require(
@@ -231,7 +233,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 ALLOWED: dict[str, Any] = {
     **{name: Function(function) for name, function in _FUNCTIONS.items()},
     **{_BUILTIN + kind.__name__: kind for kind in (dict, list, tuple, set, frozenset, int, float, complex)},
-    **{rf"collections\.{kind.__name__}": kind for kind in (OrderedDict, defaultdict)},
+    **{rf"collections\.{kind.__name__}": kind for kind in (Counter, OrderedDict, defaultdict)},
     **{rf"networkx\.classes\.\w+\.(Ordered)?{name}": kind for name, kind in GRAPHS.items()},
     **{rf"scipy\.sparse\.\w+\.{name}_(matrix|array)": kind for name, kind in MATRICES.items()},
     **{rf"torch\.{name}Storage": code for name, code in STORAGES.items()},
@@ -294,6 +296,8 @@ def _cut(data: bytes, stream: io.BytesIO) -> bytes:
 
 def loads(data: bytes, storages: dict[str, bytes] | None = None) -> Any:
     """The object in a pickle or an old .pt file, or the list of those in several pickles in a row."""
+    if b"joblib.numpy_pickle" in data[:1000]:
+        raise Refused("'joblib.numpy_pickle'")  # whose raw bytes would pass for damage
     stream, end = io.BytesIO(data), len(data.rstrip())
     objects = [_Unpickler(_cut(data, stream), storages).load()]
     if isinstance(objects[0], int) and objects[0] == TORCH_MAGIC:

@@ -71,6 +71,12 @@ def write_binary(folder):
         "both-with-classes.pkl": ((graphs, [0, 1, 0]), 4),
         "both-with-notes.pkl": ({"epoch": 3, "loss": [0.1], "graphs": graphs}, 4),
         "edge-masked.pkl": ((stack, mask), 4),
+        "edge-mask-first.pkl": ((mask, stack), 4),
+        "edge-counted.pkl": ((stack, sizes.tolist()), 4),
+        "both-dense.pkl": ((np.eye(3)[x], np.eye(4)[stack], mask), 4),
+        "both-zero-rows.pkl": ((np.eye(3)[x] * mask[..., None], stack), 4),
+        "both-one-channel.pkl": ([(x, e[..., None]) for x, e in zip(TYPES, dense, strict=True)], 4),
+        "both-each-with-class.pkl": ([(graph, 1) for graph in graphs], 4),
     }
     for name, (content, protocol) in pickles.items():
         (folder / name).write_bytes(pickle.dumps(content, protocol))
@@ -85,6 +91,9 @@ def write_binary(folder):
     np.savez_compressed(folder / "edge-counts.npz", adjs=stack, num_nodes=sizes, y=[1, 1, 2])
     np.savez(folder / "both-mask.npz", E=np.eye(4)[stack], X=np.eye(3)[x], node_mask=mask)
     np.savez(folder / "edge-square-mask.npz", adj=stack, mask=mask[:, None] & mask[:, :, None])
+    np.savez(folder / "edge-unnamed-counts.npz", stack, sizes)
+    np.savez(folder / "edge-unnamed-mask.npz", adj=stack, valid=mask)
+    np.savez(folder / "edge-padding-mask.npz", adj=stack, padding_mask=~mask)
     write_graphs(graphs, folder / "both-own.npz")
     tensors = [e.float() for _, e in pairs]
     collated, slices = InMemoryDataset.collate(datas)
@@ -114,6 +123,7 @@ def write_binary(folder):
         "both-batch.pt": Batch.from_data_list(datas),
         "both-dataset.pt": (collated, slices),
         "both-saved.pt": (collated.to_dict(), slices, Data),
+        "both-tu.pt": (collated.to_dict(), slices, {"num_node_labels": 3}, Data),
         "none-dataset.pt": (bare, bare_slices),
         "none-saved.pt": (bare.to_dict(), bare_slices, Data),
     }.items():
@@ -151,6 +161,7 @@ def write_text(folder):
         texts[f"both-gml/g{i}.gml"] = "\n".join(nx.generate_gml(graph))
         texts[f"both-graphml/g{i}.graphml"] = "\n".join(nx.generate_graphml(graph))
         texts[f"both-json/g{i}.json"] = json.dumps(data)
+        texts[f"none-savetxt/g{i}.txt"] = "".join(f"{u:.18e} {v:.18e}\n" for u, v in graph.edges)
         texts[f"edge-lists/g{i}.txt"] = "\n".join(nx.generate_edgelist(graph))
     for name, text in texts.items():
         (folder / name).parent.mkdir(exist_ok=True)

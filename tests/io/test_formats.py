@@ -1,3 +1,4 @@
+import bz2
 import json
 import pickle
 import shutil
@@ -96,6 +97,14 @@ def test_a_row_with_no_target_is_a_node(read):
         ("graph,source,target\n0,0,1\n0,1\n", "a.csv", "Line 3"),
         ("graph,source,target\n0,0,1\nTotal,1,\n", "a.csv", "Line 3.*Total"),
         ("graph,source,target\n", "a.csv", "no graphs"),
+        ("graph,source,target\nNaN,0,1\n0,1,2\n0,2,3\n", "a.csv", "Line 2.*NaN"),
+        ("3 2\n0 1\n1 2\n", "a.edgelist", "numbers of nodes and edges"),
+        (",0,1\n0,0,1\n1,1,2\n", "a.edgelist", "Line 1.*not an edge"),
+        ("%%MatrixMarket matrix coordinate\n2 2 1\n2 1\n", "a.edges", "Matrix Market"),
+        ('{"nodes": [0, 1, 2], "edges": [[0, 1, 1, 2], [1, 0, 2, 1]]}', "a.json", "edge of 4 items"),
+        ('{"edge_index": [[0, 1], [1, 0]], "n_nodes": [2, 2]}', "a.json", "several node counts"),
+        (pickle.dumps({"net.weight": np.ones((3, 3)), "net.bias": np.ones(3)}), "a.pkl", "no graphs"),
+        (bz2.compress(b"Dhc"), "a.bz2", "Unpack"),
         ("a b\n0 1\n", "a.edgelist", "Line 1.*header or an edge"),
         ("0 1 0 1\n1 0 1 0\n", "a.edgelist", "Line 1.*not an edge"),
         ("CC\nCO\n", "a.txt", "graph6 or SMILES"),
@@ -139,6 +148,46 @@ def test_each_split_has_its_own_node_counts(tmp_path):
     stack = np.zeros((2, 4, 4))
     np.savez(tmp_path / "a.npz", train_adj=stack, train_n_nodes=[1, 2], test_adj=stack, test_n_nodes=[3, 4])
     assert read_graphs(tmp_path / "a.npz:test_adj").n_nodes.tolist() == [3, 4]
+
+
+@pytest.mark.parametrize("test", [[], nx.path_graph(2)])
+def test_a_split_is_never_read_in_the_place_of_another(read, tmp_path, test):
+    with pytest.raises(InputError, match="train, test"):
+        read(pickle.dumps({"train": [nx.path_graph(3)], "test": test}))
+    assert f"test\n  graphs: {int(bool(test))}" in describe_file(tmp_path / "file.txt")
+
+
+def test_splits_inside_splits_and_in_columns(read):
+    padded = {"adj": np.zeros((1, 4, 4)), "n_nodes": [2]}
+    for content in (
+        pickle.dumps({"train": padded, "test": padded}),
+        "split,graph,source,target\ntrain,0,1,2\ntest,1,0,1\n",
+        "graph,source,target,model\n0,1,2,train\n0,0,1,test\n",
+        "SMILES,SPLIT\nCCO,train\nC=O,test\n",
+    ):
+        assert read(content, split="test").n_nodes.tolist() == [2]
+        with pytest.raises(InputError, match="train, test"):
+            read(content)
+    assert len(read("graph,source,target,seed\n0,0,1,7\n1,0,1,8\n")) == 2
+
+
+def test_classes_are_not_node_counts(read):
+    stack = np.stack([nx.to_numpy_array(nx.path_graph(3))] * 2)
+    assert read(pickle.dumps((stack, np.array([1, 2])))).n_nodes.tolist() == [3, 3]
+
+
+@pytest.mark.parametrize("sizes", [(3, 2), (2, 3), (2, 2), (2,), (1, 1), (0, 2)])
+def test_few_small_pairs_are_not_taken_for_one_graph(read, sizes):
+    pairs = [[np.zeros(n, int), 1 - np.eye(n)] for n in sizes]
+    assert read(pickle.dumps(pairs)).fingerprint() == as_graphs(pairs).fingerprint()
+
+
+def test_edge_lists(read, tmp_path):
+    grid = "\n".join(nx.generate_edgelist(nx.grid_2d_graph(2, 3)))
+    assert read(grid, "a.edgelist").n_edges.tolist() == [7]
+    read("source target\n3 2\n0 1\n1 2\n", "b.edgelist")
+    (tmp_path / "c.edgelist").write_text("3 2\n0 1\n1 2\n")
+    assert read_graphs(tmp_path).n_edges.tolist() == [7, 3, 3]
 
 
 def test_batches_are_joined_only_on_request(read):
