@@ -139,10 +139,11 @@ class Evaluator:
             frames["scores"] = frames["scores"][frames["scores"].protocol == self._protocol].reset_index(
                 drop=True
             )
-        for (protocol, descriptor), stuck in frames["scores"].query("on_floor").groupby(["protocol", "descriptor"]):
+        if len(stuck := frames["scores"].query("on_floor")):
+            where = (f"{name} for {', '.join(rows.model)}" for name, rows in stuck.groupby("descriptor"))
             notes.append(
-                f"The {protocol} protocol's {descriptor} score sits on its floor of 1/m + 1/n for "
-                f"{', '.join(stuck.model)}: it reflects the sample sizes, not the samples."
+                f"Some scores of the {stuck.protocol.iloc[0]} protocol sit on their floor of 1/m + 1/n, and mostly "
+                f"reflect the sample sizes: {'; '.join(where)}."
             )
         smallest = min(len(run) for sets in graphs.values() for run in sets)
         return Evaluation(
@@ -265,6 +266,8 @@ class Evaluator:
             "two-sample test": (TEST_LIMIT, largest),
             "classifier": (classifier.MOST, largest),
             "rank stability": (yardsticks.STABILITY_LIMIT, largest),
+            "rewiring scale": (yardsticks.REWIRING_LIMIT, len(self._board.reference)),
+            "sensitivity": (yardsticks.SENSITIVITY_LIMIT, largest),
         }
         libraries = {name: version(name) for name in ("numpy", "scipy", "numba", "networkx", "scikit-learn")}
         return {

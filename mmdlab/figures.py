@@ -37,7 +37,7 @@ def scores(table: pd.DataFrame, palette: Palette) -> Figure:
         ax.xaxis.set_major_locator(MaxNLocator(2, min_n_ticks=2))
     for ax in axes.flat[len(panels) :]:
         ax.set_axis_off()
-    handles = [Patch(color=BAND, label="real against real (95%)")]
+    handles: list[Patch | Line2D] = [Patch(color=BAND, label="real against real (95%)")]
     if table.baseline.notna().any():
         handles.append(Line2D([], [], color=REAL, linestyle=":", label="train against test"))
     figure.legend(handles=handles, loc="outside upper right", ncols=2)

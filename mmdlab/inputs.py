@@ -38,7 +38,7 @@ def check_enough(graphs: GraphSet, name: str, *, least: int) -> None:
 def _is_set(item: Any) -> bool:
     """Whether this is a set of graphs, as against one graph in nested lists or a [node types, edge types] pair."""
     if isinstance(item, list | tuple) and item:
-        shapes = [getattr(x, "shape", ()) for x in item[:2]]
+        shapes: list[Any] = [getattr(x, "shape", ()) for x in item[:2]]
         square = all(len(shape) == 2 and shape[0] == shape[1] for shape in shapes)
         return square or hasattr(item[0], "edge_index") or hasattr(item[0], "adj")
     return isinstance(item, GraphSet)

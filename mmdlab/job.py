@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from .files import write_text
 from .graphs import GraphSet
 from .io import read_graphs
 from .results import Evaluation
+from .views import Views
 
 METHODS = ("graphcl", "infograph", "random")
 
@@ -68,23 +70,36 @@ def load(
     )
 
 
-def encoders(features: Sequence[str], train: GraphSet | None, seed: int) -> dict[str, Descriptor]:
-    """An encoder for each item: the name of a method to train with, or the path of a saved one."""
+def encoders(
+    features: Sequence[str], train: GraphSet | None, others: Sequence[GraphSet], *, labels: bool, seed: int
+) -> dict[str, Descriptor]:
+    """An encoder for each item: the name of a method to train with, or the path of a saved one.
+
+    `others` are the reference and then the samples. A new encoder reads only what it will be given for all sets.
+    """
     if not features:
         return {}
+    items = {Path(item).stem: item for item in features}
     for item in features:
         if item not in METHODS and not _exists(item):
             raise InputError(
                 f"Unknown features {item!r}. Choose from {', '.join(METHODS)}, or give a saved encoder."
             )
-        if item in METHODS and train is None:
-            raise InputError(f"The {item} encoder learns from the training graphs. Name them with --train.")
+        if items[Path(item).stem] != item:
+            raise InputError(f"The features {item} and {items[Path(item).stem]} share a name. Rename a file.")
     from .learned import Encoder, fit_encoder
 
-    return {
-        Path(item).stem: fit_encoder(train, method=item, rng=seed) if item in METHODS else Encoder.load(item)
-        for item in features
-    }
+    def fitted(method: str) -> Encoder:
+        if train is None:
+            raise InputError(f"The {method} encoder learns from the training graphs. Name them with --train.")
+        views = Views.of(others[0], labels=labels)
+        if any(map(views.lacks_labels, (train, *others))):
+            views = Views()
+        shared = GraphSet.join([graphs[:1] for graphs in (train, *others)])
+        absent: dict[str, Any] = {name: None for name in ("node_features", "edge_features") if getattr(shared, name) is None}
+        return fit_encoder(replace(views.relabelled(train.nonempty()), **absent), method=method, rng=seed)
+
+    return {name: fitted(item) if item in METHODS else Encoder.load(item) for name, item in items.items()}
 
 
 def save(result: Evaluation, trained: Mapping[str, Any], out: str) -> None:

@@ -68,11 +68,11 @@ def draw(graph: nx.Graph, ax: Axes, colour: str = REAL) -> None:
     ax.add_collection(LineCollection(lines, colors="#999999", linewidths=0.6, zorder=1))
     labels = nx.get_node_attributes(graph, "label") if len(graph) <= 40 else {}
     size = 60 if labels else min(max(600 / len(graph), 2), 24)
-    ax.scatter(
-        *zip(*position.values(), strict=True), s=size, color="white" if labels else colour, linewidths=0
-    )
+    xs, ys = zip(*position.values(), strict=True)
+    ax.scatter(xs, ys, s=size, color="white" if labels else colour, linewidths=0)
     for node, label in labels.items():
-        ax.text(*position[node], plain(label)[:3], color=colour, fontsize=7, ha="center", va="center")
+        x, y = position[node]
+        ax.text(x, y, plain(label[:3]), color=colour, fontsize=7, ha="center", va="center")
 
 
 def gallery(

@@ -40,7 +40,8 @@ class Scoreboard:
     ) -> None:
         self.reference, self.train, self.views, self.seed = reference, train, views, seed
         self.described = views.describe(reference)
-        self.ruler = dict(calibration._ruler)
+        # A name does not identify a user's descriptor, so its scale is never taken from a saved calibration.
+        self.ruler = {name: scale for name, scale in calibration._ruler.items() if name not in views.custom}
         if unmeasured := [name for name in self.described if name not in self.ruler]:
             real = views.describe(ruler_sample(train or reference, seed))
             self.ruler |= {name: Scale.fit(name, real[name])[0] for name in unmeasured}

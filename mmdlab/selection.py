@@ -164,7 +164,7 @@ def select(
     for prefix, responses in (("", first), ("fresh_", fresh)):
         r = {kind: _correlations(response["mmd2"], correlation) for kind, response in responses.items()}
         # With nothing detectable all candidates tie, and the data's own scale decides.
-        table[f"{prefix}correlation"] = np.mean([r[kind] for kind in detectable] or [0.0], axis=0)
+        table[f"{prefix}correlation"] = sum(r[kind] for kind in detectable) / max(len(detectable), 1)
         table = table.assign(**{prefix + kind: values for kind, values in r.items()})
 
     settings = {

@@ -72,22 +72,25 @@ class Views:
     node_labels: bool = False
     edge_labels: bool = False
     custom: Mapping[str, Descriptor] = field(default_factory=dict)
+    plain_edges: bool = False  # whether real graphs have edges of type 1, which is all that a 0/1 matrix holds
 
     @classmethod
     def of(cls, real: GraphSet, *, labels: bool = True, custom: Descriptors = None) -> "Views":
         # Files of plain graphs often give every node type 0 and every edge type 1.
         nodes, edges = _informative(real.node_labels, "0"), _informative(real.edge_labels, "1")
-        return cls(labels and nodes, labels and edges, named(custom))
+        plain = real.edge_labels is not None and "1" in real.edge_labels.counts()
+        return cls(labels and nodes, labels and edges, named(custom), plain)
 
     @property
     def labelled(self) -> bool:
         return self.node_labels or self.edge_labels
 
     def lacks_labels(self, graphs: GraphSet) -> bool:
-        """Whether labels that count are missing. Beside node labels, missing edge labels mean type 1."""
+        """Whether labels that count are missing. Missing edge labels mean type 1 where that can be."""
         if self.node_labels:
             return graphs.node_labels is None
-        return self.edge_labels and graphs.edge_labels is None and len(graphs.indices) > 0
+        bare = graphs.edge_labels is None and len(graphs.indices) > 0
+        return self.edge_labels and bare and not self.plain_edges
 
     def relabelled(self, graphs: GraphSet) -> GraphSet:
         """The graphs with exactly the kinds of label that count, and with the same cache where nothing changes."""

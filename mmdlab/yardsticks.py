@@ -19,6 +19,7 @@ LADDER = np.array([0.001, 0.0025, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.2, 0.5, 
 TRIALS, MISSES = 20, 4  # a power of 80%
 SENSITIVITY_LIMIT = 100
 STABILITY_LIMIT = 500
+REWIRING_LIMIT = 1000
 SENSIBLE = 0.9  # of the best correlation
 
 
@@ -28,7 +29,7 @@ def rewiring_curve(
     """The ranking score of real graphs with a share of their edges rewired. With no `train`, half against half."""
     if train is None:
         reference, train = (reference[half] for half in np.array_split(rng.permutation(len(reference)), 2))
-    ranking = Ranking(ruler, views.describe(reference[at_most(len(reference), 1000, rng)]))
+    ranking = Ranking(ruler, views.describe(reference[at_most(len(reference), REWIRING_LIMIT, rng)]))
     spare, levels = affordable(train, rng), np.concatenate(([0], LADDER))
     scores = [ranking.estimate(views.describe(damage(spare, "rewire_edges", x, rng)))[0].mmd2 for x in levels]
     return pd.DataFrame({"level": levels, "mmd2": scores})

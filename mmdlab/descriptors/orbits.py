@@ -21,11 +21,13 @@ from .memo import memoised
 ONE = np.uint64(1)
 
 
-@intrinsic
-def _ones(context: Any, word: Any) -> Any:
+def _population_count(context: Any, word: Any) -> Any:
     from numba import int64, uint64
 
     return int64(uint64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+_ones: Any = intrinsic(_population_count)
 
 
 @compiled

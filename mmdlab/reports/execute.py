@@ -31,7 +31,7 @@ class ThisInterpreter(AsyncKernelManager):
 
     async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
         environment = {k: v for k, v in os.environ.items() if k != "MPLBACKEND"}  # figures must come inline
-        options["extra_arguments"] = [*options.get("extra_arguments", ()), "--IPKernelApp.log_level=ERROR"]
+        options["extra_arguments"] = [*options.get("extra_arguments", ()), "--IPKernelApp.log_level=CRITICAL"]
         await super().start_kernel(
             **options | {"env": environment | {"MMDLAB_PROGRESS": str(int(watched()))}}
         )
@@ -82,7 +82,7 @@ def checked_parameters(path: Path, parameters: Mapping[str, Any]) -> dict[str, A
 def _with_palette(png: str) -> str:
     """A figure in 256 colours looks the same at a third of the size."""
     image, packed = Image.open(io.BytesIO(base64.b64decode(png))), io.BytesIO()
-    if image.convert("RGBA").getextrema()[3] != (255, 255):  # type: ignore[misc]
+    if image.convert("RGBA").getchannel("A").getextrema() != (255, 255):
         return png
     image.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(packed, "png")
     return base64.b64encode(packed.getvalue()).decode()

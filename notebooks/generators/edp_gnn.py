@@ -112,7 +112,7 @@ class EDPGNN(Model):
         """Denoising score matching, ½σ²‖s(A + σZ) + Z/σ‖² a node, with the levels taken in turn."""
         sizes = np.array([len(graph) for graph in graphs])
         mask = real_pairs(sizes)
-        level = (torch.arange(len(graphs)) + rng.integers(len(SIGMAS))) % len(SIGMAS)
+        level = (torch.arange(len(graphs)) + int(rng.integers(len(SIGMAS)))) % len(SIGMAS)
         sigma, noise = SIGMAS[level, None, None], symmetric_noise(mask.shape, rng) * mask
         score = self.score(padded(graphs, sizes.max()) + sigma * noise, mask, level)
         return (sigma * score + noise).square().sum() / (2 * sizes.sum())
