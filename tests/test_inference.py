@@ -1,0 +1,181 @@
+"""Each statistical claim, by seeded simulation. Notebook 7 runs the larger version."""
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from scipy.stats import binom
+
+from mmdlab import GraphSet, InputError, perturb, read_graphs, two_sample_test
+from mmdlab.classifier import js_bound
+from mmdlab.datasets import generate
+from mmdlab.inference import Estimate, aggregated_test, difference, holm, labelings, real_band
+from mmdlab.kernels import gram
+from mmdlab.mmd import mmd2
+from mmdlab.perturbations import PERTURBATIONS
+from mmdlab.ruler import Ranking, fit_ruler
+from mmdlab.selection import damage
+from mmdlab.verdicts import compare_pairs
+from mmdlab.views import Views
+
+describe = Views().describe
+
+
+def at_most(count, trials, rate):
+    """Whether `count` is within Monte Carlo error (one-sided 1%) of a true rate of at most `rate`."""
+    return count <= binom.ppf(0.99, trials, rate)
+
+
+def rewired(family, level, rng, count=40):
+    return perturb(generate(family, count, rng=rng), "rewire_edges", level, rng=rng)
+
+
+def test_permutations_by_matrix_products_match_a_loop():
+    points = np.random.default_rng(0).normal(size=(17, 3))
+    grams = [gram(points, bandwidth=s) - 1 for s in (0.5, 2)]
+    result = aggregated_test(grams, 10, 7, 50, np.random.default_rng(1))
+    values = np.array(
+        [
+            mmd2(points[groups == 0], points[groups == 1], bandwidth=[0.5, 2])
+            for groups in labelings((10, 7), 50, np.random.default_rng(1))
+        ]
+    )
+    fused = np.log(np.exp((values - values.mean(axis=0)) / values.std(axis=0)).mean(axis=1))
+    assert np.allclose([result.statistic, *result.null_distribution], fused)
+    assert result.pvalue == (fused >= fused[0]).mean()
+
+
+def test_the_ranking_score_matches_its_definition():
+    real, samples = describe(generate("community", 12)), describe(generate("erdos_renyi", 9))
+    ruler = fit_ruler(real)
+    expected = []
+    for name, scale in ruler.items():
+        width = max(real[name].shape[1], samples[name].shape[1])
+        pooled = np.vstack(
+            [np.pad(s[name], ((0, 0), (0, width - s[name].shape[1]))) for s in (real, samples)]
+        )
+        pooled = scale.points(pooled) if name == "orbit" else pooled.cumsum(axis=1)
+        d = cdist(pooled, pooled)
+        assert scale.median == pytest.approx(np.median(d[:12, :12][np.triu_indices(12, 1)]))
+        k = np.mean([np.exp(-d / (c * scale.median)) for c in (1, 4, 16, 64)], axis=0) - np.eye(21)
+        expected.append(k[:12, :12].sum() / 132 + k[12:, 12:].sum() / 72 - 2 * k[:12, 12:].mean())
+    assert Ranking(ruler, real).estimate(samples)[0].mmd2 == pytest.approx(np.mean(expected))
+
+
+@pytest.mark.parametrize(("family", "m", "trials"), [("planar", 40, 60), ("sbm", 40, 30), ("tree", 200, 25)])
+def test_the_test_keeps_its_level(family, m, trials):
+    rng = np.random.default_rng(0)
+    draws = ((generate(family, m, rng=rng), generate(family, 40, rng=rng)) for _ in range(trials))
+    rejections = sum(two_sample_test(*pair, n_resamples=199, rng=rng).pvalue <= 0.05 for pair in draws)
+    assert at_most(rejections, trials, 0.05)
+
+
+def test_the_test_keeps_its_level_on_real_proteins(data):
+    proteins, rng = read_graphs(data / "reference/proteins.s6"), np.random.default_rng(0)
+    proteins = proteins[proteins.n_nodes < 200]
+    draws = (rng.choice(len(proteins), (2, 40), replace=False) for _ in range(25))
+    pvalues = [two_sample_test(proteins[a], proteins[b], n_resamples=199, rng=rng).pvalue for a, b in draws]
+    assert at_most(np.sum(np.array(pvalues) <= 0.05), 25, 0.05)
+
+
+@pytest.mark.parametrize(("family", "level", "power"), [("planar", 0.005, 0.9), ("sbm", 0.03, 0.85)])
+def test_power(family, level, power):
+    rng = np.random.default_rng(0)
+    draws = ((generate(family, 40, rng=rng), rewired(family, level, rng)) for _ in range(30))
+    misses = sum(two_sample_test(*pair, n_resamples=199, rng=rng).pvalue > 0.05 for pair in draws)
+    assert at_most(misses, 30, 1 - power)
+
+
+@pytest.mark.parametrize(("family", "better", "worse"), [("planar", 0.01, 0.03), ("sbm", 0.03, 0.1)])
+def test_verdicts_are_rarely_wrong_and_usually_found(family, better, worse):
+    rng, winners = np.random.default_rng(0), []
+    ruler = fit_ruler(describe(generate(family, 128, rng=rng)))
+    for _ in range(30):
+        ranking = Ranking(ruler, describe(generate(family, 40, rng=rng)))
+        a, twin, b = (
+            [ranking.estimate(describe(rewired(family, x, rng)))[0]] for x in (better, better, worse)
+        )
+        winners.append([compare_pairs({"a": a, "b": other}).winner[0] for other in (twin, b)])
+    assert at_most(sum(twins is not None for twins, _ in winners), 30, 0.05)
+    assert at_most(sum(unequal != "a" for _, unequal in winners), 30, 0.1)
+
+
+@pytest.mark.parametrize("sizes", [(40, 40, 40), (200, 40, 40), (40, 200, 40)])
+def test_the_interval_on_a_difference_covers_at_unequal_sizes(sizes):
+    rng, misses = np.random.default_rng(0), 0
+    ruler = fit_ruler({"x": rng.normal(size=(100, 3))})
+    for _ in range(400):
+        real, a, b = (
+            {"x": rng.normal(shift, size=(n, 3))} for n, shift in zip(sizes, (0, 1, 1), strict=True)
+        )
+        low, high = difference(*([Ranking(ruler, real).estimate(s)[0]] for s in (a, b))).interval(0.05)
+        misses += not low <= 0 <= high
+    assert at_most(misses, 400, 0.05)
+    assert misses >= 4, "an interval that always covers is too wide"
+
+
+def test_runs_that_disagree_widen_the_interval():
+    rng = np.random.default_rng(0)
+
+    def runs(*scores):
+        return [Estimate(score, rng.normal(0, 0.01, 40), rng.normal(0, 0.01, 40)) for score in scores]
+
+    assert difference(runs(0.1, 0.1, 0.1), runs(0.2, 0.2, 0.2)).pvalue < 0.001
+    assert difference(runs(0.0, 0.1, 0.2), runs(0.1, 0.2, 0.3)).pvalue > 0.05
+
+
+def test_holm():
+    adjusted, levels = holm(np.array([0.04, 0.001, 0.03, 0.01]))
+    assert np.allclose(adjusted, [0.06, 0.004, 0.06, 0.03])
+    assert np.allclose(levels, [0.025, 0.0125, 0.025, 0.05 / 3])
+
+
+@pytest.mark.parametrize("unbiased", [True, False])
+@pytest.mark.parametrize(("pool", "n"), [(300, 20), (300, 200), (120, 400)])
+def test_the_band_holds_a_perfect_model_at_its_own_size(unbiased, pool, n):
+    rng = np.random.default_rng(0)
+    low, high = real_band([gram(rng.normal(size=(pool, 4))) - 1], 40, n, unbiased=unbiased, rng=rng)
+    values = [mmd2(rng.normal(size=(40, 4)), rng.normal(size=(n, 4)), unbiased=unbiased) for _ in range(200)]
+    assert 0.88 <= np.mean([low <= value <= high for value in values]) < 1
+
+
+@pytest.mark.parametrize("family", ["planar", "sbm"])
+def test_the_ranking_orders_damage_and_punishes_collapse(family):
+    rng = np.random.default_rng(0)
+    train, reference, spare = (generate(family, n, rng=rng) for n in (128, 40, 40))
+    ranking = Ranking(fit_ruler(describe(train)), describe(reference))
+
+    def measure(graphs):
+        return ranking.estimate(describe(graphs))[0]
+
+    for kind in PERTURBATIONS:
+        scores = [measure(damage(spare, kind, share, rng)).mmd2 for share in np.linspace(0, 0.35, 8)]
+        assert np.corrcoef(np.arange(8), np.argsort(np.argsort(scores)))[0, 1] >= 0.95, kind
+    collapsed = measure(train[[int(measure(train).witness.argmax())] * 40])
+    assert compare_pairs({"honest": [measure(spare)], "collapsed": [collapsed]}).winner[0] == "honest"
+
+
+def test_pvalues_at_the_extremes():
+    planar, trees = generate("planar", 20), generate("tree", 20)
+    result = two_sample_test(planar, trees, n_resamples=99)
+    assert (result.pvalue, len(result.null_distribution)) == (0.01, 99)
+    assert two_sample_test(trees[[0] * 5], GraphSet.join([trees[:1]] * 6)).pvalue == 1
+    with pytest.raises(InputError, match="at least 2"):
+        two_sample_test(planar, trees[:1])
+
+
+def test_the_classifier_bounds_a_known_distance():
+    rng, grid = np.random.default_rng(0), np.linspace(-10, 12, 4001)
+    p, q = (np.exp(-((grid - mean) ** 2) / 2) for mean in (0, 2))
+    true = np.sqrt((p / p.sum() * np.log2(2 * p / (p + q))).sum())
+    bounds = [
+        js_bound([np.vstack((rng.normal(size=(1000, 1)), rng.normal(shift, size=(1000, 1))))], 1000, rng)
+        for shift in (0, 2, 50)
+    ]
+    assert bounds == pytest.approx([0, true, 1], abs=0.04)
+
+
+def test_a_classifier_that_fails_is_an_error(monkeypatch):
+    monkeypatch.setattr("mmdlab.classifier.MOST_ITERATIONS", 1)
+    rng = np.random.default_rng(0)
+    with pytest.raises(ArithmeticError, match="did not converge"), pytest.warns(match="converge"):
+        js_bound([np.vstack((rng.normal(size=(40, 2)), rng.normal(3, size=(40, 2))))], 40, rng)
