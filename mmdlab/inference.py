@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp, stdtr, stdtrit
 
-from .mmd import within_mean
+from .mmd import BLOCK, within_mean
 
 ALPHA = 0.05
 N_RESAMPLES = 999
@@ -35,6 +35,16 @@ def pvalue(observed: np.ndarray | float, null: np.ndarray) -> np.ndarray:
     return (1 + (null >= observed - 1e-9 * (1 + np.abs(observed))).sum(axis=-1)) / (1 + len(null))
 
 
+def _quadratic_forms(rows: np.ndarray, gram: np.ndarray) -> np.ndarray:
+    """xᵀKx for each row x, from the blocks of the symmetric K on and below its diagonal."""
+    total = np.zeros(len(rows))
+    for start in range(0, len(gram), BLOCK):
+        stripe = gram[start:, start : start + BLOCK].copy()
+        stripe[BLOCK:] *= 2
+        total += np.einsum("bi,bi->b", rows[:, start:] @ stripe, rows[:, start : start + BLOCK])
+    return total
+
+
 def aggregated_test(
     grams: Iterable[np.ndarray], m: int, n: int, n_resamples: int, rng: np.random.Generator
 ) -> TwoSampleResult:
@@ -48,7 +58,7 @@ def aggregated_test(
     standardised = []
     for gram in grams:
         rows = gram.sum(axis=1)
-        xx = np.einsum("bi,bi->b", first @ gram, first)
+        xx = _quadratic_forms(first, gram)
         xy = first @ rows - xx
         values = within_mean(xx, m, True) + within_mean(rows.sum() - xx - 2 * xy, n, True) - 2 * xy / (m * n)
         if values.std() > 1e-10:

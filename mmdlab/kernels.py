@@ -16,7 +16,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .errors import InputError, check_choice
-from .threads import compiled
+from .exponential import expm1
+from .threads import REORDER, compiled
 
 __all__ = ["KERNELS", "distances", "gram"]
 
@@ -68,32 +69,46 @@ def coordinates(metric: str, *matrices: np.ndarray) -> list[np.ndarray]:
     varies = np.any([(p != points[0][0]).any(axis=0) for p in points], axis=0)
     varies[0] = True
     points = [p.compress(varies, axis=1) for p in points]
-    if metric == "tv":
-        return [p * 0.5 for p in points]
+    if metric in ("tv", "emd"):
+        least = np.min([p.min(axis=0) for p in points], axis=0)
+        return [(p - least) * (0.5 if metric == "tv" else 1.0) for p in points]
     centre = points[0].mean(axis=0)
     return [p - centre for p in points]
 
 
-@compiled(fastmath={"reassoc", "contract", "nsz"})
-def _manhattan(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Two rows of x against four of y at a time, so that each loaded value is used more than once."""
-    m, n = len(x), len(y)
-    out = np.empty((m, n))
-    for i in range(0, m, 2):
-        i1 = min(i + 1, m - 1)
-        for j in range(0, n, 4):
-            j1, j2, j3 = min(j + 1, n - 1), min(j + 2, n - 1), min(j + 3, n - 1)
-            a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = 0.0
-            for k in range(x.shape[1]):
-                a, b, y0, y1, y2, y3 = x[i, k], x[i1, k], y[j, k], y[j1, k], y[j2, k], y[j3, k]
-                a0, a1, a2, a3 = a0 + abs(a - y0), a1 + abs(a - y1), a2 + abs(a - y2), a3 + abs(a - y3)
-                b0, b1, b2, b3 = b0 + abs(b - y0), b1 + abs(b - y1), b2 + abs(b - y2), b3 + abs(b - y3)
-            out[i, j], out[i, j1], out[i, j2], out[i, j3] = a0, a1, a2, a3
-            out[i1, j], out[i1, j1], out[i1, j2], out[i1, j3] = b0, b1, b2, b3
+@compiled(fastmath=REORDER | {"nnan"})
+def _manhattan(x: np.ndarray, y: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Σx + Σy − 2 Σ min(x, y), for values that are not negative: a histogram's empty bins then cost nothing.
+
+    `columns` is y transposed. Distances that lose digits by cancelling are redone directly.
+    """
+    out, y_sums = np.zeros((len(x), len(y))), columns.sum(axis=0)
+    filled, values = np.zeros(x.shape[1] + 4, np.int64), np.zeros(x.shape[1] + 4)
+    for i in range(len(x)):
+        row, count, x_sum, close = out[i], 0, 0.0, 0
+        for k in range(x.shape[1]):
+            filled[count], values[count] = k, x[i, k]
+            count += x[i, k] > 0
+            x_sum += x[i, k]
+        values[count : count + 4] = 0
+        for k in range(0, count, 4):
+            a, b, c, d = values[k], values[k + 1], values[k + 2], values[k + 3]
+            p, q, r, s = columns[filled[k]], columns[filled[k + 1]], columns[filled[k + 2]], columns[filled[k + 3]]
+            for j in range(len(y)):
+                row[j] += min(a, p[j]) + min(b, q[j]) + min(c, r[j]) + min(d, s[j])
+        for j in range(len(y)):
+            row[j] = x_sum + y_sums[j] - 2 * row[j]
+            close += row[j] <= 1e-3 * x_sum
+        for j in range(len(y) if close else 0):
+            if row[j] <= 1e-3 * x_sum:
+                exact = 0.0
+                for k in range(x.shape[1]):
+                    exact += abs(x[i, k] - y[j, k])
+                row[j] = exact
     return out
 
 
-@compiled(fastmath={"reassoc", "contract", "nsz"})
+@compiled(fastmath=REORDER)
 def _euclidean(x: np.ndarray, y: np.ndarray, out: np.ndarray) -> np.ndarray:
     """Turn the products x·y in `out` into distances, redoing directly those that lose digits by cancelling."""
     y_norms = np.zeros(len(y))
@@ -120,7 +135,7 @@ def _euclidean(x: np.ndarray, y: np.ndarray, out: np.ndarray) -> np.ndarray:
 
 def block_distances(x: np.ndarray, y: np.ndarray, metric: str) -> np.ndarray:
     """All distances between two sets of `coordinates`. Equal rows are at exactly 0."""
-    return _manhattan(x, y) if metric in ("tv", "emd") else _euclidean(x, y, x @ y.T)
+    return _manhattan(x, y, y.T.copy()) if metric in ("tv", "emd") else _euclidean(x, y, x @ y.T)
 
 
 def distances(x: ArrayLike, y: ArrayLike | None = None, *, metric: str = "euclidean") -> np.ndarray:
@@ -135,14 +150,20 @@ def median_distance(distance: np.ndarray) -> float:
     return float(np.median(real)) if len(real) else 1.0
 
 
+@compiled(fastmath={"contract"})
+def _decay(distance: np.ndarray, slope: float, curvature: float) -> np.ndarray:
+    out = np.empty(len(distance))
+    for i in range(len(out)):
+        out[i] = expm1(-distance[i] * (slope + curvature * distance[i]))
+    return out
+
+
 def shifted_kernel(distance: np.ndarray, shape: str, bandwidth: float) -> np.ndarray:
     """k(d) − k(0). MMD² ignores the constant, and without it a wide kernel keeps all its digits."""
-    if shape == "laplacian":
-        exponent = distance * (-1 / bandwidth)
-    else:
-        exponent = distance * distance
-        exponent *= -0.5 if shape == "linear" else -0.5 / bandwidth**2
-    return exponent if shape == "linear" else np.expm1(exponent, out=exponent)
+    if shape == "linear":
+        return -0.5 * distance**2
+    rates = (1 / bandwidth, 0.0) if shape == "laplacian" else (0.0, 0.5 / bandwidth**2)
+    return _decay(distance.ravel(), *rates).reshape(distance.shape)
 
 
 def as_bandwidths(bandwidth: ArrayLike) -> np.ndarray:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .inference import Estimate
-from .kernels import distances, median_distance
+from .kernels import distances, median_distance, shifted_kernel
 from .mmd import Reference, kernel_sums, within_mean
 from .scaling import Affine
 from .threads import compiled
@@ -52,8 +52,8 @@ class Scale:
         return self.affine(values) if self.affine else values
 
     def kernel(self, distance: np.ndarray) -> Iterator[np.ndarray]:
-        values = distance * (-1 / (64 * self.median))
-        _mean_of_four(np.expm1(values, out=values).reshape(-1))
+        values = shifted_kernel(distance, "laplacian", 64 * self.median)
+        _mean_of_four(values.reshape(-1))
         yield values
 
 

@@ -21,6 +21,8 @@ from threadpoolctl import ThreadpoolController
 T = TypeVar("T")
 R = TypeVar("R")
 
+REORDER = {"reassoc", "contract", "nsz"}  # what the compiler needs in order to vectorise a sum
+
 
 def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """`numba.njit` without the GIL, cached on disk wherever some folder is writable."""

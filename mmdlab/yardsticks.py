@@ -12,6 +12,7 @@ from .perturbations import PERTURBATIONS
 from .randomness import at_most
 from .ruler import Ranking, Ruler
 from .selection import affordable, damage, grid_mmd2
+from .threads import thread_map
 from .two_sample import compare_described
 from .views import STRUCTURE, Described, Views, rows
 
@@ -56,28 +57,28 @@ def sensitivity(views: Views, real: GraphSet, m: int, n: int, rng: np.random.Gen
     n = min(n, SENSITIVITY_LIMIT, len(pool) - m)
     intact = views.describe(pool)
 
-    def detected(damaged: Described) -> bool:
+    def detected(damaged: Described, rng: np.random.Generator) -> bool:
         hits = misses = 0
         while hits < TRIALS - MISSES and misses <= MISSES:
             order = rng.permutation(len(pool))
-            hit = (
-                compare_described(rows(intact, order[:m]), rows(damaged, order[m : m + n]), rng, 99).pvalue
-                <= ALPHA
-            )
-            hits, misses = hits + hit, misses + (not hit)
+            test = compare_described(rows(intact, order[:m]), rows(damaged, order[m : m + n]), rng, 99)
+            hits, misses = hits + (test.pvalue <= ALPHA), misses + (test.pvalue > ALPHA)
         return misses <= MISSES
 
-    found = []
-    for kind in PERTURBATIONS:
-        low, high = 0, len(LADDER)
+    def least(kind: str) -> tuple[str, float, int, int]:
+        low, high, rng = 0, len(LADDER), streams[kind]
         while low < high:
             middle = (low + high) // 2
-            seen = detected(views.describe(damage(pool, kind, LADDER[middle], rng)))
+            seen = detected(views.describe(damage(pool, kind, LADDER[middle], rng)), rng)
             low, high = (low, middle) if seen else (middle + 1, high)
         level = LADDER[low] if low < len(LADDER) else np.nan
         if kind == "add_nodes":  # whole nodes are added, so the share is at least one node's
             level = np.ceil(level * pool.n_nodes).sum() / pool.n_nodes.sum()
-        found.append((kind, level, m, n))
+        return kind, level, m, n
+
+    streams = dict(zip(PERTURBATIONS, rng.spawn(len(PERTURBATIONS)), strict=True))
+    # A user's descriptor may not be safe to call from two threads.
+    found = list((map if views.custom else thread_map)(least, PERTURBATIONS))
     return pd.DataFrame(found, columns=["perturbation", "level", "reference_size", "sample_size"])
 
 

@@ -98,6 +98,13 @@ def test_spectrum_matches_lapack_on_every_family(family):
     assert np.allclose(descriptors.spectral(graphs) * graphs.n_nodes[:, None], counts)
 
 
+@pytest.mark.parametrize("nodes", [1, 2, 3, 4, 5, 32, 299, 300, 301])
+def test_spectrum_matches_lapack_on_both_sides_of_the_switch_to_it(nodes):
+    graphs = [nx.empty_graph(nodes), nx.complete_graph(nodes), nx.star_graph(nodes - 1)]
+    graphs.append(nx.gnm_random_graph(nodes, nodes, seed=0))
+    assert np.allclose(descriptors.eigenvalues(graphs), np.concatenate([*map(slow_spectrum, graphs)]), 0, 2e-9)
+
+
 @given(random_graphs)
 def test_square_clustering_matches_networkx(graph):
     assert np.allclose(descriptors.node_square_clustering([graph]), [*nx.square_clustering(graph).values()])

@@ -29,14 +29,15 @@ def rewired(family, level, rng, count=40):
     return perturb(generate(family, count, rng=rng), "rewire_edges", level, rng=rng)
 
 
-def test_permutations_by_matrix_products_match_a_loop():
-    points = np.random.default_rng(0).normal(size=(17, 3))
+@pytest.mark.parametrize("m", [10, 530])
+def test_permutations_by_matrix_products_match_a_loop(m):
+    points = np.random.default_rng(0).normal(size=(m + 7, 3))
     grams = [gram(points, bandwidth=s) - 1 for s in (0.5, 2)]
-    result = aggregated_test(grams, 10, 7, 50, np.random.default_rng(1))
+    result = aggregated_test(grams, m, 7, 50, np.random.default_rng(1))
     values = np.array(
         [
             mmd2(points[groups == 0], points[groups == 1], bandwidth=[0.5, 2])
-            for groups in labelings((10, 7), 50, np.random.default_rng(1))
+            for groups in labelings((m, 7), 50, np.random.default_rng(1))
         ]
     )
     fused = np.log(np.exp((values - values.mean(axis=0)) / values.std(axis=0)).mean(axis=1))

@@ -8,7 +8,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from mmdlab import InputError, descriptors
-from mmdlab.kernels import KERNELS, distances, gram
+from mmdlab.kernels import KERNELS, distances, gram, shifted_kernel
 from mmdlab.mmd import mmd2
 
 
@@ -69,6 +69,20 @@ def test_every_digit_holds_from_narrow_to_wide_kernels(bandwidth):
     with localcontext(prec=50):
         expected = float(slow_mmd2(exact(x, x), exact(y, y), exact(x, y), True))
     assert mmd2(x, y, bandwidth=bandwidth) == pytest.approx(expected, rel=1e-9, abs=0)
+
+
+def test_the_exponential_matches_the_c_library():
+    x = np.concatenate(([0], np.geomspace(1e-300, 1e300, 5000), np.linspace(0, 50, 50_000)))
+    np.testing.assert_array_max_ulp(shifted_kernel(x, "laplacian", 1.0), np.expm1(-x), 2)
+
+
+@pytest.mark.parametrize(("metric", "oracle", "factor"), [("tv", "cityblock", 0.5), ("euclidean", "euclidean", 1)])
+def test_distances_keep_their_digits_for_sparse_signed_and_close_rows(metric, oracle, factor):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(30, 21)) * (rng.random((30, 21)) < 0.3)
+    for rows in (x, np.abs(x)):
+        y = np.vstack((rows[:5], rows[5:10] + 1e-6, np.zeros(21)))
+        assert np.allclose(distances(rows, y, metric=metric), factor * cdist(rows, y, oracle), 1e-9, 0)
 
 
 def test_values_worked_by_hand():

@@ -15,7 +15,10 @@ from numba.extending import get_cython_function_address
 from ..convert import as_graphs
 from ..graphs import GraphSet
 from ..threads import compiled, over_chunks
+from .householder import tridiagonalise
 from .memo import memoised
+
+SMALL = 300  # nodes; beyond this, LAPACK's blocked reduction is as fast
 
 
 def _lapack(name: str, arguments: int) -> Any:
@@ -51,11 +54,13 @@ def _reduce(
     for g in range(first, last):
         start, stop = offsets[g], offsets[g + 1]
         n = stop - start
-        if n:
-            matrix = laplacian(indptr[start : stop + 1], indices, start)
+        matrix = laplacian(indptr[start : stop + 1], indices, start)
+        d, e = out[0, start:stop], out[1, start:stop]
+        if 0 < n <= SMALL:
+            tridiagonalise(matrix, d, e)
+        elif n:
             tau, work = np.empty(n), np.empty(32 * n)
             size, room, info = np.full(1, n, np.int32), np.full(1, 32 * n, np.int32), np.zeros(1, np.int32)
-            d, e = out[0, start:stop], out[1, start:stop]
             _dsytrd(lower.ctypes, size.ctypes, matrix.ctypes, size.ctypes, d.ctypes, e.ctypes,
                     tau.ctypes, work.ctypes, room.ctypes, info.ctypes)  # fmt: skip
             if info[0]:
