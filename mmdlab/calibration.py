@@ -28,9 +28,7 @@ def best_of(table: pd.DataFrame) -> int:
 
 
 def measure_of(row: Any) -> Measure:
-    return Measure(
-        row.descriptor, None if pd.isna(row.bins) else int(row.bins), row.kernel, float(row.bandwidth)
-    )
+    return Measure(row.descriptor, None if pd.isna(row.bins) else int(row.bins), row.kernel, float(row.bandwidth))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,9 +72,7 @@ class Calibration:
 
 
 def calibrated_protocol(calibration: Calibration) -> Protocol:
-    chosen = (
-        measure_of(row) for row in calibration.by_descriptor.itertuples() if row.descriptor in STRUCTURE
-    )
+    chosen = (measure_of(row) for row in calibration.by_descriptor.itertuples() if row.descriptor in STRUCTURE)
     return Protocol(tuple(chosen), unbiased=True)
 
 
@@ -85,10 +81,7 @@ def calibration_to_json(calibration: Calibration) -> dict[str, Any]:
         "settings": calibration.settings,
         "undetectable": calibration.undetectable,
         "ruler": {
-            name: {
-                "median": s.median,
-                "affine": s.affine and [s.affine.centre.tolist(), s.affine.scale.tolist()],
-            }
+            name: {"median": s.median, "affine": s.affine and [s.affine.centre.tolist(), s.affine.scale.tolist()]}
             for name, s in calibration._ruler.items()
         },
         "table": frame_to_json(calibration.table),

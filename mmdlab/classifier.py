@@ -39,9 +39,7 @@ def _divergence(features: np.ndarray, fit: np.ndarray, held: np.ndarray) -> floa
     model.fit(features[np.concatenate((fit, fit + half))], np.repeat([1, 0], len(fit)))
     if model.n_iter_.max() >= MOST_ITERATIONS:
         raise ArithmeticError("The classifier for the Jensen-Shannon bound did not converge.")
-    margins = np.concatenate(
-        (model.decision_function(features[held]), -model.decision_function(features[held + half]))
-    )
+    margins = np.concatenate((model.decision_function(features[held]), -model.decision_function(features[held + half])))
     return float(1 - np.logaddexp(0, -margins).mean() / np.log(2))
 
 
@@ -55,9 +53,7 @@ def js_bound(pooled: Sequence[np.ndarray], m: int, rng: np.random.Generator) -> 
     size = min(m, n, MOST)
     if size < LEAST:
         return np.nan
-    chosen = np.concatenate(
-        (rng.permutation(at_most(m, size, rng)), m + rng.permutation(at_most(n, size, rng)))
-    )
+    chosen = np.concatenate((rng.permutation(at_most(m, size, rng)), m + rng.permutation(at_most(n, size, rng))))
     candidates = [_compact(values[chosen]) for values in pooled]
     bounds = []
     for _ in range(SPLITS):

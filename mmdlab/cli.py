@@ -22,9 +22,7 @@ class _Commands(click.Group):
             ctx.exit(2)
 
 
-@click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
-)
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(__version__)
 def main() -> None:
     """Which graph generative model is really better, and why."""
@@ -34,12 +32,8 @@ def _reading_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         click.option("--symmetrize", is_flag=True, default=None, help="Read one-way arcs as edges."),
         click.option("--threshold", type=float, help="Matrix entries above this are edges."),
-        click.option(
-            "--drop-isolated", is_flag=True, default=None, help="Drop nodes with no edge, such as padding."
-        ),
-        click.option(
-            "--largest-component", is_flag=True, default=None, help="Keep each graph's largest component."
-        ),
+        click.option("--drop-isolated", is_flag=True, default=None, help="Drop nodes with no edge, such as padding."),
+        click.option("--largest-component", is_flag=True, default=None, help="Keep each graph's largest component."),
         click.option("--node-label", metavar="NAME", help="The attribute that holds node labels."),
         click.option("--edge-label", metavar="NAME", help="The attribute that holds edge labels."),
         click.option("--max-nodes", type=int, help="Raise the limit on nodes in one graph."),
@@ -68,24 +62,14 @@ def _check_writable(folder: Path) -> None:
 @click.option(
     "--train", metavar="FILE[:SPLIT]", help="The training graphs: they set the kernels, baseline and novelty."
 )
+@click.option("--out", default="out", metavar="DIR", show_default=True, help="Where the report and results go.")
 @click.option(
-    "--out", default="out", metavar="DIR", show_default=True, help="Where the report and results go."
-)
-@click.option(
-    "--protocol",
-    type=click.Choice(PROTOCOLS, case_sensitive=False),
-    help="Add published scores to the table.",
+    "--protocol", type=click.Choice(PROTOCOLS, case_sensitive=False), help="Add published scores to the table."
 )
 @click.option("--calibration", metavar="FILE", help="Reuse a saved calibration.json.")
-@click.option(
-    "--features", multiple=True, metavar="NAME", help="Add graphcl, infograph, random or a saved encoder."
-)
-@click.option(
-    "--validity", metavar="RULE", help="auto (the default), none, planar, tree, lobster, grid or sbm."
-)
-@click.option(
-    "--labels/--no-labels", default=None, help="Whether node and edge labels count; by default they do."
-)
+@click.option("--features", multiple=True, metavar="NAME", help="Add graphcl, infograph, random or a saved encoder.")
+@click.option("--validity", metavar="RULE", help="auto (the default), none, planar, tree, lobster, grid or sbm.")
+@click.option("--labels/--no-labels", default=None, help="Whether node and edge labels count; by default they do.")
 @click.option("--seed", type=int, help="Seeds every random step; 0 by default.")
 @_reading_options
 def evaluate(out: str, **options: Any) -> None:
@@ -124,12 +108,8 @@ def _parameter_file(path: Path) -> dict[str, Any]:
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="A YAML file of parameters.",
 )
-@click.option(
-    "--out", default="out", metavar="DIR", show_default=True, help="Where the notebooks and reports go."
-)
-def run(
-    notebooks: tuple[str, ...], pairs: tuple[tuple[str, str], ...], files: tuple[Path, ...], out: str
-) -> None:
+@click.option("--out", default="out", metavar="DIR", show_default=True, help="Where the notebooks and reports go.")
+def run(notebooks: tuple[str, ...], pairs: tuple[tuple[str, str], ...], files: tuple[Path, ...], out: str) -> None:
     """Execute notebooks through papermill and export them as HTML.
 
     Name each by its path, or by the start of its name in the suite (02). With none, runs the whole suite.
@@ -142,9 +122,7 @@ def run(
     defaults = {path: defaults_of(path) for path in [*map(find, notebooks)] or suite()}
     check_names(given, {name: None for names in defaults.values() for name in names})
     if len({path.stem for path in defaults}) < len(defaults):
-        raise InputError(
-            "Two of the notebooks share a name, so their reports would too. Run them one at a time."
-        )
+        raise InputError("Two of the notebooks share a name, so their reports would too. Run them one at a time.")
     jobs = {
         path: checked_parameters(path, {k: v for k, v in given.items() if k in names})
         for path, names in defaults.items()

@@ -73,7 +73,9 @@ def _preference(result: Evaluation, names: list[str]) -> str:
     beaten, tied = (pairs.b[mask].tolist() for mask in (pairs.winner == best, pairs.winner != best))
     if not tied:
         return f"Prefer {best}: it is closer to the real graphs than {listed(beaten)} ({p_text(pairs.pvalue.max())})."
-    sentence = f"Cannot tell which of {listed([best, *tied])} is closest to the real graphs: the gap is within the noise."
+    sentence = (
+        f"Cannot tell which of {listed([best, *tied])} is closest to the real graphs: the gap is within the noise."
+    )
     return sentence + (f" {best} does beat {listed(beaten)}." if beaten else "")
 
 
@@ -90,9 +92,7 @@ def _headline(result: Evaluation) -> str:
         sentences.append(_preference(result, honest))
     elif honest:
         differs = result.summary.pvalue[honest[0]] <= ALPHA
-        sentences.append(
-            f"{honest[0]}'s samples {'can' if differs else 'cannot'} be told from the real graphs."
-        )
+        sentences.append(f"{honest[0]}'s samples {'can' if differs else 'cannot'} be told from the real graphs.")
     for name in honest[:1]:
         row = result.summary.loc[name]
         if (failed := row["empty"] + row["unparsed"]) > 0.05 * (total := row["graphs"] + failed):
@@ -124,9 +124,7 @@ def _about(result: Evaluation, name: str) -> str:
         sentences.append(f"{rates['count']['valid']:,} of {rates.total['valid']:,} samples are valid.")
     if name in copiers(result):
         share, real = rates.share["near_copies"], rates.real["near_copies"]
-        sentences.append(
-            f"{percent(share)} of its samples are near copies, against {percent(real)} of real graphs."
-        )
+        sentences.append(f"{percent(share)} of its samples are near copies, against {percent(real)} of real graphs.")
     return " ".join(sentences)
 
 

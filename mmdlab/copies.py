@@ -61,11 +61,7 @@ class CopyIndex:
     def __init__(self, real: GraphSet) -> None:
         tokens = _tokens(real)
         order = tokens.argsort()
-        self._tokens, self._holders, self._sizes = (
-            tokens[order],
-            real.owners[order].astype(np.int32),
-            real.n_nodes,
-        )
+        self._tokens, self._holders, self._sizes = (tokens[order], real.owners[order].astype(np.int32), real.n_nodes)
         self.own = self.match(real, skip_self=True)
         # Real graphs that repeat exactly say nothing about how close distinct ones come.
         distinct = self.own.overlap[self.own.overlap < 1]
@@ -74,9 +70,7 @@ class CopyIndex:
 
     def match(self, graphs: GraphSet, *, skip_self: bool = False) -> Matches:
         tokens = _tokens(graphs)
-        spans = np.array(
-            [self._tokens.searchsorted(tokens, "left"), self._tokens.searchsorted(tokens, "right")]
-        )
+        spans = np.array([self._tokens.searchsorted(tokens, "left"), self._tokens.searchsorted(tokens, "right")])
         matches = Matches(np.zeros(len(graphs), np.int64), np.zeros(len(graphs)))
         costs = np.full(len(graphs), 5 * len(self._sizes))
         over_chunks(_match, costs, graphs.offsets, spans, self._holders, self._sizes, skip_self, *matches)

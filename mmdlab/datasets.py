@@ -33,9 +33,7 @@ def _community(n: int, rng: Rng) -> Drawn:
     _, edges = _blocks(np.diff(cuts), 0.7, 0.01, rng)
     linked = set(map(tuple, np.searchsorted(cuts, edges, "right") - 1))
     forced = [
-        rng.integers(cuts[[a, b]], cuts[[a + 1, b + 1]])
-        for a, b in combinations(range(3), 2)
-        if (a, b) not in linked
+        rng.integers(cuts[[a, b]], cuts[[a + 1, b + 1]]) for a, b in combinations(range(3), 2) if (a, b) not in linked
     ]
     return n, np.vstack([edges, *forced])
 

@@ -52,9 +52,7 @@ def labelling(graphs: GraphSet) -> dict[str, np.ndarray]:
     values = {}
     if graphs.node_labels is not None:
         codes = graphs.node_labels.codes
-        values["share of edges between equal labels"] = share_of_arcs(
-            codes[graphs.sources] == codes[graphs.indices]
-        )
+        values["share of edges between equal labels"] = share_of_arcs(codes[graphs.sources] == codes[graphs.indices])
         excess = graphs.degrees - (2 * graphs.n_edges / graphs.n_nodes)[owner]
         for name, mask in _commonest(graphs.node_labels):
             count = np.bincount(owner, mask)
@@ -67,10 +65,7 @@ def labelling(graphs: GraphSet) -> dict[str, np.ndarray]:
         values["share of adjacent edges with equal labels"] = (
             np.bincount(owner[alike[0] >> 32], alike[1] * (alike[1] - 1), len(graphs)) / pairs
         )
-        values |= {
-            f"share of edge label {name}": share_of_arcs(mask)
-            for name, mask in _commonest(graphs.edge_labels)
-        }
+        values |= {f"share of edge label {name}": share_of_arcs(mask) for name, mask in _commonest(graphs.edge_labels)}
     return values
 
 
@@ -94,9 +89,7 @@ def diagnose(reference: GraphSet, samples: GraphSet, rng: np.random.Generator) -
     sides = structure(reference), structure(samples)
     columns = {name: np.concatenate([side[name] for side in sides]) for name in sides[0]}
     for name in sides[0]:
-        columns[f"spread of {name}"] = np.concatenate(
-            [np.abs(side[name] - np.median(side[name])) for side in sides]
-        )
+        columns[f"spread of {name}"] = np.concatenate([np.abs(side[name] - np.median(side[name])) for side in sides])
     columns |= labelling(GraphSet.join([reference, samples]))
 
     values = np.column_stack(list(columns.values())).round(9)

@@ -38,9 +38,7 @@ def say(text: str, *, markup: bool = True) -> None:
     _publish(f'<p class="said">{content}</p>', text)
 
 
-def show(
-    frame: pd.DataFrame, *, digits: int = 3, formats: Mapping[str, Callable[..., str]] | None = None
-) -> None:
+def show(frame: pd.DataFrame, *, digits: int = 3, formats: Mapping[str, Callable[..., str]] | None = None) -> None:
     """A table, with floats rounded to `digits` significant digits unless `formats` names their column."""
 
     def text(value: object, column: str) -> str:
@@ -48,18 +46,12 @@ def show(
             return MISSING
         if formats and column in formats:
             return formats[column](value)
-        return (
-            f"{float(f'{value:.{digits}g}'):z,.{max(digits, 6)}g}" if isinstance(value, float) else str(value)
-        )
+        return f"{float(f'{value:.{digits}g}'):z,.{max(digits, 6)}g}" if isinstance(value, float) else str(value)
 
     flat = frame.reset_index(drop=frame.index.names == [None] and pd.api.types.is_integer_dtype(frame.index))
-    names = [
-        " ".join(map(str, c)).strip() if isinstance(c, tuple) else "" if c == "index" else str(c)
-        for c in flat
-    ]
+    names = [" ".join(map(str, c)).strip() if isinstance(c, tuple) else "" if c == "index" else str(c) for c in flat]
     rows = [
-        [text(value, name) for value, name in zip(row, names, strict=True)]
-        for row in flat.astype(object).to_numpy()
+        [text(value, name) for value, name in zip(row, names, strict=True)] for row in flat.astype(object).to_numpy()
     ]
     table = pd.DataFrame(rows, columns=names, dtype=object)
     _publish(html_table(table), table.to_string(index=False))

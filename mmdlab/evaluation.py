@@ -91,9 +91,7 @@ class Evaluator:
             warnings.warn(
                 "Fewer than 2 samples have any nodes, so every score is infinite.", InputWarning, stacklevel=2
             )
-            names = (
-                [m.descriptor for m in LEGACY[self._protocol].measures] if self._protocol in LEGACY else None
-            )
+            names = [m.descriptor for m in LEGACY[self._protocol].measures] if self._protocol in LEGACY else None
             return dict.fromkeys(names or ["mmd2", *self._board.described], math.inf)
         return self._score(samples)
 
@@ -105,16 +103,10 @@ class Evaluator:
 
     def evaluate(self, models: Mapping[str, Any]) -> Evaluation:
         """Compare {name: samples}. A list of sample sets under one name holds several runs of that model."""
-        runs = {
-            name: [self._admit(run, name, least=2) for run in sets]
-            for name, sets in model_runs(models).items()
-        }
+        runs = {name: [self._admit(run, name, least=2) for run in sets] for name, sets in model_runs(models).items()}
         board, (novelty, rule) = self._board, self._novelty
         notes = [
-            note
-            for each in (self._reference, self._train, *chain(*runs.values()))
-            if each
-            for note in each.warnings
+            note for each in (self._reference, self._train, *chain(*runs.values())) if each for note in each.warnings
         ]
         if novelty.overlap:
             notes.append(
@@ -136,9 +128,7 @@ class Evaluator:
             for kind in ("scores", "diagnosis", "rates", "examples")
         }
         if self._protocol in LEGACY:
-            frames["scores"] = frames["scores"][frames["scores"].protocol == self._protocol].reset_index(
-                drop=True
-            )
+            frames["scores"] = frames["scores"][frames["scores"].protocol == self._protocol].reset_index(drop=True)
         if len(stuck := frames["scores"].query("on_floor")):
             where = (f"{name} for {', '.join(rows.model)}" for name, rows in stuck.groupby("descriptor"))
             notes.append(
@@ -175,9 +165,7 @@ class Evaluator:
         if "rewire_edges" in self.calibration.undetectable:
             return pd.DataFrame()
         board = self._board
-        return yardsticks.rewiring_curve(
-            board.ruler, self._views, board.reference, board.train, self._rng("scale")
-        )
+        return yardsticks.rewiring_curve(board.ruler, self._views, board.reference, board.train, self._rng("scale"))
 
     def _assess(
         self, name: str, runs: list[Admitted], notes: list[str]
@@ -188,9 +176,7 @@ class Evaluator:
         estimates, described = [run.estimate for run in scored], stacked(*(run.described for run in scored))
         pooled = runs[0]
         if len(runs) > 1:
-            pooled = Admitted(
-                GraphSet.join([r.given for r in runs]), GraphSet.join([r.graphs for r in runs]), []
-            )
+            pooled = Admitted(GraphSet.join([r.given for r in runs]), GraphSet.join([r.graphs for r in runs]), [])
 
         scores = board.table(scored)
         rates, undecided, copy = self._novelty[0].assess(pooled, name)
@@ -224,9 +210,7 @@ class Evaluator:
             "scores": scores,
             "diagnosis": diagnose(board.reference, pooled.graphs, self._rng("diagnosis")),
             "rates": pd.DataFrame(rates),
-            "examples": self._examples(
-                pooled, np.concatenate([estimate.witness for estimate in estimates]), copy
-            ),
+            "examples": self._examples(pooled, np.concatenate([estimate.witness for estimate in estimates]), copy),
         }
         return row, estimates, tables
 
@@ -234,31 +218,21 @@ class Evaluator:
         """Positions count every graph of a set as it was given, empty ones too."""
         place, order = np.flatnonzero(samples.given.n_nodes), np.argsort(witness.round(12), kind="stable")
         count = min(EXAMPLES, len(order) // 2)
-        rows: list[tuple[Any, ...]] = [
-            ("most typical", place[i], None, witness[i]) for i in order[::-1][:count]
-        ]
+        rows: list[tuple[Any, ...]] = [("most typical", place[i], None, witness[i]) for i in order[::-1][:count]]
         rows += [("least typical", place[i], None, witness[i]) for i in order[:count]]
         if copy:
             source = self._train if self._train and copy["source"] == "train" else self._reference
             original = np.flatnonzero(source.given.n_nodes)[copy["original"]]
             rows.append((f"copy of {copy['source']}", place[copy["sample"]], original, copy["overlap"]))
-        return pd.DataFrame(rows, columns=["kind", "sample", "original", "value"]).astype(
-            {"original": "Int64"}
-        )
+        return pd.DataFrame(rows, columns=["kind", "sample", "original", "value"]).astype({"original": "Int64"})
 
     def _settings(self, runs: dict[str, list[Admitted]], rule: str | None) -> dict[str, Any]:
         def record(admitted: Admitted) -> dict[str, Any]:
             given = admitted.given
-            return {
-                "graphs": len(admitted.graphs),
-                "fingerprint": given.fingerprint(),
-                "cleaned": dict(given.cleaned),
-            }
+            return {"graphs": len(admitted.graphs), "fingerprint": given.fingerprint(), "cleaned": dict(given.cleaned)}
 
         calibrated = self.calibration.settings
-        largest = max(
-            len(self._board.reference), *(sum(len(run.graphs) for run in sets) for sets in runs.values())
-        )
+        largest = max(len(self._board.reference), *(sum(len(run.graphs) for run in sets) for sets in runs.values()))
         limits = {  # the most graphs that a step takes, and how many it was offered
             "selection": (calibrated["graphs_perturbed"], calibrated["graphs"]),
             "median distances": (RULER_LIMIT, calibrated["graphs"]),
@@ -303,17 +277,12 @@ def evaluate(
     reference, runs = as_graphs(reference, name="reference"), model_runs(models)
     train = None if train is None else as_graphs(train, name="train")
     views = Views.of(reference, labels=labels)
-    given = [
-        *((name, run) for name, sets in runs.items() for run in sets),
-        *([("train", train)] if train else []),
-    ]
+    given = [*((name, run) for name, sets in runs.items() for run in sets), *([("train", train)] if train else [])]
     for name, graphs in given:
         check_enough(graphs, name, least=2)
     notes = []
     if bare := list(dict.fromkeys(name for name, graphs in given if views.lacks_labels(graphs))):
-        notes.append(
-            f"The reference has labels, but not {', '.join(bare)}. All sets are compared on structure alone."
-        )
+        notes.append(f"The reference has labels, but not {', '.join(bare)}. All sets are compared on structure alone.")
         warnings.warn(notes[0], InputWarning, stacklevel=2)
     result = Evaluator(
         reference,

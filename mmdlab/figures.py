@@ -69,24 +69,15 @@ def diagnosis(table: pd.DataFrame, palette: Palette) -> Figure:
         faces = np.where(rows.pvalue <= ALPHA, palette[model], "white")
         ax.scatter(rows.effect, y, c=faces, edgecolors=palette[model], s=28, zorder=3)
     ax.axvline(0, color=REAL, linewidth=1)
-    ax.set(
-        yticks=range(len(names)),
-        yticklabels=[*map(plain, names)],
-        ylim=(len(names) - 0.4, -0.6),
-        xlim=(-2.1, 2.1),
-    )
+    ax.set(yticks=range(len(names)), yticklabels=[*map(plain, names)], ylim=(len(names) - 0.4, -0.6), xlim=(-2.1, 2.1))
     ax.autoscale(axis="x", enable=bool(table.effect.abs().max() > 2))
     ax.set_xlabel("samples − real graphs, in standard deviations")
-    handles = [
-        Line2D([], [], marker="o", linestyle="", color=palette[model], label=plain(model)) for model in models
-    ]
+    handles = [Line2D([], [], marker="o", linestyle="", color=palette[model], label=plain(model)) for model in models]
     figure.legend(handles=handles, loc="outside right upper")
     return figure
 
 
-def overlays(
-    means: Mapping[str, Mapping[str, np.ndarray]], real: Mapping[str, np.ndarray], palette: Palette
-) -> Figure:
+def overlays(means: Mapping[str, Mapping[str, np.ndarray]], real: Mapping[str, np.ndarray], palette: Palette) -> Figure:
     """The mean degree, clustering, spectral and orbit descriptors of each model, over those of the real graphs."""
     figure, axes = plt.subplots(2, 2, figsize=(9.6, 5))
     spans = {"degree": None, "clustering": 1.0, "spectral": 2.0, "orbit": None}
@@ -118,14 +109,7 @@ def calibration_curves(calibration: Calibration) -> Figure:
         for (kind, rows), marker in zip(panel.groupby("perturbation", sort=False), "os^D", strict=False):
             unseen = kind in calibration.undetectable
             label = kind.replace("_", " ") + " (undetectable)" * unseen
-            ax.plot(
-                rows.level,
-                rows.mmd2,
-                marker=marker,
-                markersize=3.5,
-                linestyle=":" if unseen else "-",
-                label=label,
-            )
+            ax.plot(rows.level, rows.mmd2, marker=marker, markersize=3.5, linestyle=":" if unseen else "-", label=label)
         ax.set(title=plain(name), xlabel="share perturbed")
         ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes[0, 0].set_ylabel("MMD²")

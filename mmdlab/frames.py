@@ -15,14 +15,11 @@ def _plain(value: Any) -> Any:
 def frame_to_json(frame: pd.DataFrame) -> dict[str, Any]:
     flat = frame.reset_index(drop=frame.index.name is None)
     columns = {
-        name: {"dtype": str(column.dtype), "values": [*map(_plain, column.tolist())]}
-        for name, column in flat.items()
+        name: {"dtype": str(column.dtype), "values": [*map(_plain, column.tolist())]} for name, column in flat.items()
     }
     return {"index": frame.index.name, "columns": columns}
 
 
 def frame_from_json(stored: dict[str, Any]) -> pd.DataFrame:
-    frame = pd.DataFrame(
-        {name: pd.Series(c["values"], dtype=c["dtype"]) for name, c in stored["columns"].items()}
-    )
+    frame = pd.DataFrame({name: pd.Series(c["values"], dtype=c["dtype"]) for name, c in stored["columns"].items()})
     return frame.set_index(stored["index"]) if stored["index"] else frame

@@ -194,9 +194,7 @@ class GraphSet:
     def data_at(self, nodes: np.ndarray | slice, arcs: np.ndarray | slice) -> dict[str, Any]:
         """The labels and features of these nodes and arcs, as keywords for a new set."""
         wanted = dict.fromkeys(NODE_DATA, nodes) | dict.fromkeys(EDGE_DATA, arcs)
-        return {
-            name: getattr(self, name)[at] for name, at in wanted.items() if getattr(self, name) is not None
-        }
+        return {name: getattr(self, name)[at] for name, at in wanted.items() if getattr(self, name) is not None}
 
     def induced(self, keep: np.ndarray) -> GraphSet:
         """The subgraph of each graph on the nodes where the mask `keep` is true."""
@@ -268,9 +266,7 @@ class GraphSet:
         if self.node_labels is not None:
             nx.set_node_attributes(graph, dict(enumerate(self.node_labels[nodes].text())), "label")
         if self.edge_labels is not None:
-            nx.set_edge_attributes(
-                graph, dict(zip(edges, self.edge_labels[arcs][u < v].text(), strict=True)), "label"
-            )
+            nx.set_edge_attributes(graph, dict(zip(edges, self.edge_labels[arcs][u < v].text(), strict=True)), "label")
         return graph
 
     def __repr__(self) -> str:

@@ -85,13 +85,9 @@ def real_band(
     for gram in grams:
         from_x = x @ gram
         xx, xy, yy = ((a * b).sum(axis=1) for a, b in ((from_x, x), (from_x, y), (y @ gram, y)))
-        values.append(
-            within_mean(xx, left, unbiased) + within_mean(yy, right, unbiased) - 2 * xy / (left * right)
-        )
+        values.append(within_mean(xx, left, unbiased) + within_mean(yy, right, unbiased) - 2 * xy / (left * right))
     low, high = (
-        np.quantile(np.max(values, axis=0), (ALPHA / 2, 1 - ALPHA / 2))
-        * (1 / m + 1 / n)
-        / (1 / left + 1 / right)
+        np.quantile(np.max(values, axis=0), (ALPHA / 2, 1 - ALPHA / 2)) * (1 / m + 1 / n) / (1 / left + 1 / right)
     )
     return float(low), float(high)
 
@@ -131,9 +127,7 @@ def _model_variance(runs: Sequence[Estimate]) -> tuple[float, int]:
     """What a model's own samples add to the variance of its mean score, or its runs' spread if that is more."""
     variances, freedoms = np.transpose([_variance_of_mean(2 * run.witness) for run in runs])
     sampling = (variances.sum() / len(runs) ** 2, int(freedoms.sum()))
-    return (
-        max(sampling, _variance_of_mean(np.array([run.mmd2 for run in runs]))) if len(runs) > 1 else sampling
-    )
+    return max(sampling, _variance_of_mean(np.array([run.mmd2 for run in runs]))) if len(runs) > 1 else sampling
 
 
 def _reach(runs: Sequence[Estimate]) -> np.ndarray:

@@ -30,9 +30,7 @@ class Admitted(NamedTuple):
 
 def check_enough(graphs: GraphSet, name: str, *, least: int) -> None:
     if (count := np.count_nonzero(graphs.n_nodes)) < least:
-        raise InputError(
-            f"{name} has {count} graph(s) with nodes, and this needs at least {least}. Add graphs."
-        )
+        raise InputError(f"{name} has {count} graph(s) with nodes, and this needs at least {least}. Add graphs.")
 
 
 def _is_set(item: Any) -> bool:
@@ -61,9 +59,7 @@ def _isolated_share(graphs: GraphSet) -> float:
     return float((graphs.degrees == 0).sum() / max(graphs.offsets[-1], 1))
 
 
-def admit(
-    graphs: Any, name: str, *, least: int, real: GraphSet | None = None, views: Views | None = None
-) -> Admitted:
+def admit(graphs: Any, name: str, *, least: int, real: GraphSet | None = None, views: Views | None = None) -> Admitted:
     """Convert a set, leave out graphs with no nodes, and warn of what looks unintended beside `real`."""
     given = as_graphs(graphs, name=name)
     check_enough(given, name, least=least)
@@ -86,11 +82,7 @@ def admit(
     if views and real is not None:
         if views.lacks_labels(kept):
             raise InputError(f"The reference has labels and {name} has none. Add them, or pass labels=False.")
-        if (
-            real.node_labels
-            and kept.node_labels
-            and not real.node_labels.counts().keys() & kept.node_labels.counts()
-        ):
+        if real.node_labels and kept.node_labels and not real.node_labels.counts().keys() & kept.node_labels.counts():
             notes.append(
                 f"{name} shares no node label with the reference. If the two only name their labels differently, "
                 "rename them, or pass labels=False."

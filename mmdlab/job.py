@@ -31,9 +31,7 @@ def _name_and_path(spec: str) -> tuple[str | None, str]:
 def model_files(models: Sequence[str] | Mapping[str, Any]) -> dict[str, list[str]]:
     """Each model's files, from "NAME=PATH" or "PATH" items or from a dict. A repeated NAME marks several runs."""
     if isinstance(models, Mapping):
-        return {
-            str(name): [paths] if isinstance(paths, str) else list(paths) for name, paths in models.items()
-        }
+        return {str(name): [paths] if isinstance(paths, str) else list(paths) for name, paths in models.items()}
     specs = [str(spec) for spec in models]
     if len(specs) == 1 and not _exists(_name_and_path(specs[0])[1]) and specs[0].count("=") > 1:
         specs = shlex.split(specs[0])  # papermill -p models "A=a.pkl B=b.pkl"
@@ -63,10 +61,7 @@ def load(
     return (
         read_graphs(reference, **options),
         read_graphs(train, **options) if train else None,
-        {
-            name: [read_graphs(path, **options) for path in paths]
-            for name, paths in model_files(models).items()
-        },
+        {name: [read_graphs(path, **options) for path in paths] for name, paths in model_files(models).items()},
     )
 
 
@@ -82,9 +77,7 @@ def encoders(
     items = {Path(item).stem: item for item in features}
     for item in features:
         if item not in METHODS and not _exists(item):
-            raise InputError(
-                f"Unknown features {item!r}. Choose from {', '.join(METHODS)}, or give a saved encoder."
-            )
+            raise InputError(f"Unknown features {item!r}. Choose from {', '.join(METHODS)}, or give a saved encoder.")
         if items[Path(item).stem] != item:
             raise InputError(f"The features {item} and {items[Path(item).stem]} share a name. Rename a file.")
     from .learned import Encoder, fit_encoder
@@ -96,7 +89,9 @@ def encoders(
         if any(map(views.lacks_labels, (train, *others))):
             views = Views()
         shared = GraphSet.join([graphs[:1] for graphs in (train, *others)])
-        absent: dict[str, Any] = {name: None for name in ("node_features", "edge_features") if getattr(shared, name) is None}
+        absent: dict[str, Any] = {
+            name: None for name in ("node_features", "edge_features") if getattr(shared, name) is None
+        }
         return fit_encoder(replace(views.relabelled(train.nonempty()), **absent), method=method, rng=seed)
 
     return {name: fitted(item) if item in METHODS else Encoder.load(item) for name, item in items.items()}

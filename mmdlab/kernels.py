@@ -173,9 +173,7 @@ def as_bandwidths(bandwidth: ArrayLike) -> np.ndarray:
     return values.astype(float)
 
 
-def gram(
-    x: ArrayLike, y: ArrayLike | None = None, *, kernel: str = "gaussian", bandwidth: float = 1.0
-) -> np.ndarray:
+def gram(x: ArrayLike, y: ArrayLike | None = None, *, kernel: str = "gaussian", bandwidth: float = 1.0) -> np.ndarray:
     """The matrix of kernel values between the rows of x and of y (x again by default)."""
     check_choice("kernel", kernel, KERNELS)
     shape, metric, _ = KERNELS[kernel]

@@ -41,9 +41,7 @@ def _distinct(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return points if len(first) == len(points) else points[first], place, counts.astype(float)
 
 
-def kernel_sums(
-    x: np.ndarray, y: np.ndarray | None, metric: str, kernels: Profiles
-) -> tuple[np.ndarray, np.ndarray]:
+def kernel_sums(x: np.ndarray, y: np.ndarray | None, metric: str, kernels: Profiles) -> tuple[np.ndarray, np.ndarray]:
     """Σ_j k(x_i, y_j) for each i and Σ_i k(x_i, y_j) for each j, a row a kernel. With no y, x meets itself."""
     sides = [_distinct(points) for points in coordinates(metric, *([x] if y is None else [x, y]))]
     (left, left_place, left_count), (right, right_place, right_count) = sides[0], sides[-1]
@@ -72,9 +70,7 @@ def kernel_sums(
 def within_mean(total: Any, size: int, unbiased: bool) -> Any:
     """The mean of a shifted kernel within one set. Its diagonal is zero, so only the divisor differs."""
     if unbiased and size < 2:
-        raise InputError(
-            "The unbiased estimator needs at least 2 graphs on each side, and got 1. Add graphs."
-        )
+        raise InputError("The unbiased estimator needs at least 2 graphs on each side, and got 1. Add graphs.")
     return total / (size * (size - unbiased))
 
 

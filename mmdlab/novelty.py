@@ -54,9 +54,7 @@ class Novelty:
         flags["near_copies_of_reference"] = near & (matches.nearest >= self.n_train)
         if self.train:
             flags["near_copies_of_train"] = near & (matches.nearest < self.n_train)
-        return {rate: int(flags[rate].sum()) for rate in RATES if rate in flags}, int(
-            undecided[self.n_train :].sum()
-        )
+        return {rate: int(flags[rate].sum()) for rate in RATES if rate in flags}, int(undecided[self.n_train :].sum())
 
     def assess(self, samples: Admitted, name: str) -> tuple[list[Row], int, Row | None]:
         """A row for each rate, how many isomorphism searches gave up, and the closest near copy."""
@@ -66,29 +64,15 @@ class Novelty:
         rows = []
         for rate, count in counts.items():
             low, high = binomial_interval(count, total)
-            row = {
-                "rate": rate,
-                "share": count / total,
-                "count": count,
-                "total": total,
-                "low": low,
-                "high": high,
-            }
+            row = {"rate": rate, "share": count / total, "count": count, "total": total, "low": low, "high": high}
             rows.append(row | {"real": self.real_rates.get(rate, np.nan)})
         closest = int(matches.overlap.argmax())
         if matches.overlap[closest] < self.index.threshold:
             return rows, undecided, None
         original = int(matches.nearest[closest])
-        source, original = (
-            ("train", original) if original < self.n_train else ("reference", original - self.n_train)
-        )
+        source, original = ("train", original) if original < self.n_train else ("reference", original - self.n_train)
         return (
             rows,
             undecided,
-            {
-                "sample": closest,
-                "source": source,
-                "original": original,
-                "overlap": float(matches.overlap[closest]),
-            },
+            {"sample": closest, "source": source, "original": original, "overlap": float(matches.overlap[closest])},
         )

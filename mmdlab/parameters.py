@@ -24,9 +24,7 @@ def literals(source: str) -> dict[str, Any]:
 
 def check_names(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> None:
     if unknown := [name for name in given if name not in defaults]:
-        raise InputError(
-            f"Unknown parameter {unknown[0]!r}. The parameters are: {', '.join(defaults) or 'none'}."
-        )
+        raise InputError(f"Unknown parameter {unknown[0]!r}. The parameters are: {', '.join(defaults) or 'none'}.")
 
 
 def _number(text: str) -> Any:
@@ -45,9 +43,7 @@ def typed(name: str, value: Any, default: Any) -> Any:
         try:
             value = yaml.safe_load(value)
         except yaml.YAMLError as error:
-            raise InputError(
-                f"Parameter {name}: cannot read {given!r}. Write a value like {default!r}."
-            ) from error
+            raise InputError(f"Parameter {name}: cannot read {given!r}. Write a value like {default!r}.") from error
         value = _number(value) if isinstance(value, str) and not isinstance(default, list | tuple) else value
     if isinstance(default, list | tuple) and not isinstance(value, dict):
         items = value if isinstance(value, list | tuple) else [] if value is None else [value]
@@ -58,6 +54,4 @@ def typed(name: str, value: Any, default: Any) -> Any:
             return type(default)(value)
     elif default is None or type(value) is type(default) or (default == [] and isinstance(value, dict)):
         return value
-    raise InputError(
-        f"Parameter {name} must be of type {type(default).__name__}, like {default!r}, not {given!r}."
-    )
+    raise InputError(f"Parameter {name} must be of type {type(default).__name__}, like {default!r}, not {given!r}.")

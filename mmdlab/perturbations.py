@@ -51,9 +51,7 @@ def _assemble(
     if not len(old.indices):  # there is no edge data to copy
         data = {name: value for name, value in old.data_at(nodes, arcs).items() if name.startswith("node")}
     else:
-        data = old.data_at(
-            nodes, np.concatenate((arcs, rng.integers(len(old.indices), size=len(u) - len(arcs))))
-        )
+        data = old.data_at(nodes, np.concatenate((arcs, rng.integers(len(old.indices), size=len(u) - len(arcs)))))
     return GraphSet.from_edges(sizes, u, v, **data)
 
 
@@ -87,9 +85,7 @@ def _remove_edges(graphs: GraphSet, level: float, rng: Rng) -> tuple[np.ndarray,
 
 
 @compiled
-def _move_ends(
-    offsets: np.ndarray, bounds: np.ndarray, u: np.ndarray, v: np.ndarray, picks: np.ndarray
-) -> None:
+def _move_ends(offsets: np.ndarray, bounds: np.ndarray, u: np.ndarray, v: np.ndarray, picks: np.ndarray) -> None:
     """Move v[e] to the free node at quantile picks[e] wherever that is not negative, one edge after another."""
     for g in range(len(offsets) - 1):
         start, n = offsets[g], offsets[g + 1] - offsets[g]

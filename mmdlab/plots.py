@@ -12,16 +12,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 REAL = "#444444"
-PALETTE = (
-    "#0173b2",
-    "#de8f05",
-    "#029e73",
-    "#cc78bc",
-    "#d55e00",
-    "#56b4e9",
-    "#ca9161",
-    "#949494",
-)  # colour-blind safe
+PALETTE = ("#0173b2", "#de8f05", "#029e73", "#cc78bc", "#d55e00", "#56b4e9", "#ca9161", "#949494")  # colour-blind safe
 REAL_NAMES = ("real", "real graphs", "reference", "train", "test", "training")
 
 
@@ -45,7 +36,7 @@ def colours(names: Iterable[str]) -> dict[str, str]:
 
 
 def plain(text: object) -> str:
-    """A user's text as matplotlib shows it unchanged: it reads $…$ as a formula, and hides a label that starts with _."""
+    """A user's text, safe from matplotlib, which reads $…$ as a formula and hides a label that starts with _."""
     return ("\u200b" if str(text).startswith("_") else "") + str(text).replace("$", r"\$")
 
 
@@ -84,9 +75,7 @@ def gallery(
 ) -> Figure:
     """The first `count` graphs of each set, a row a set. `titles` head the columns."""
     palette = colours(sets) | dict(palette or {})
-    figure, axes = plt.subplots(
-        len(sets), count, figsize=(1.7 * count + 0.4, 1.55 * len(sets) + 0.1), squeeze=False
-    )
+    figure, axes = plt.subplots(len(sets), count, figsize=(1.7 * count + 0.4, 1.55 * len(sets) + 0.1), squeeze=False)
     for row, (name, graphs) in zip(axes, sets.items(), strict=True):
         shown = list(islice(graphs, count))
         for ax, graph in zip(row, shown, strict=False):

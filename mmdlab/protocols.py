@@ -16,9 +16,7 @@ class Protocol(NamedTuple):
     measures: tuple[Measure, ...]
     unbiased: bool = False
     epsilon: float = 0.0  # added to a histogram's divisor
-    ranged: bool = (
-        False  # the largest MMD² over multiples of the data's scale; `bandwidth` is one more multiple
-    )
+    ranged: bool = False  # the largest MMD² over multiples of the data's scale; `bandwidth` is one more multiple
 
 
 _GRAPHRNN = (

@@ -51,12 +51,7 @@ class Evaluation:
     def save(self, path: PathLike) -> None:
         content = {"settings": self.settings, "warnings": self.warnings}
         content |= {name: frame_to_json(getattr(self, name)) for name in FRAMES}
-        save_json(
-            path,
-            "evaluation",
-            FORMAT_VERSION,
-            content | {"calibration": calibration_to_json(self.calibration)},
-        )
+        save_json(path, "evaluation", FORMAT_VERSION, content | {"calibration": calibration_to_json(self.calibration)})
 
     @staticmethod
     def load(path: PathLike) -> "Evaluation":

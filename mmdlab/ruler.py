@@ -95,11 +95,7 @@ class Ranking:
             m, n = len(side.points), len(points)
             (own,), _ = kernel_sums(points, None, side.metric, side.kernels)
             (on_reference,), (on_samples,) = kernel_sums(side.points, points, side.metric, side.kernels)
-            value = (
-                within_mean(side.own.sum(), m, True)
-                + within_mean(own.sum(), n, True)
-                - 2 * on_samples.mean() / m
-            )
+            value = within_mean(side.own.sum(), m, True) + within_mean(own.sum(), n, True) - 2 * on_samples.mean() / m
             parts[name] = Estimate(float(value), on_reference / n, on_samples / m - own / (n - 1))
         value, reach, witness = (np.mean(column, axis=0) for column in zip(*parts.values(), strict=True))
         return Estimate(float(value), reach, witness), {name: part.mmd2 for name, part in parts.items()}

@@ -94,32 +94,18 @@ class Scoreboard:
         """A row for each protocol and descriptor, with the mean score over a model's runs."""
         n = round(np.mean([len(run.estimate.witness) for run in runs]))
         floor = 1 / len(self.reference) + 1 / n
-        measures = {
-            (p, m.descriptor): m for p, scorer in self.scorers.items() for m in scorer.protocol.measures
-        }
+        measures = {(p, m.descriptor): m for p, scorer in self.scorers.items() for m in scorer.protocol.measures}
         rows: list[dict[str, Any]] = []
         for key in runs[0].scores:
             value, (low, high) = np.mean([run.scores[key] for run in runs]), self.bands(n)[key]
-            row = {
-                "protocol": key[0],
-                "descriptor": key[1],
-                "mmd2": value,
-                "baseline": self.baseline.get(key, np.nan),
-            }
-            row |= {
-                "band_low": low,
-                "band_high": high,
-                "kernel": "ranking",
-                "bins": None,
-                "bandwidth": np.nan,
-            }
+            row = {"protocol": key[0], "descriptor": key[1], "mmd2": value, "baseline": self.baseline.get(key, np.nan)}
+            row |= {"band_low": low, "band_high": high, "kernel": "ranking", "bins": None, "bandwidth": np.nan}
             if key in measures:
                 row |= measures[key]._asdict()
                 if self.scorers[key[0]].protocol.ranged:
                     row["bandwidth"] = np.nan
             # Under a kernel so narrow that only the diagonal counts, the biased estimate is 1/m + 1/n for any data.
             rows.append(
-                row
-                | {"on_floor": key[0] != "calibrated" and abs(value / floor - 1) < 0.2 and low > 0.6 * floor}
+                row | {"on_floor": key[0] != "calibrated" and abs(value / floor - 1) < 0.2 and low > 0.6 * floor}
             )
         return pd.DataFrame(rows).astype({"bins": "Int64"})

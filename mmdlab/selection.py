@@ -73,10 +73,7 @@ def _candidates(graphs: GraphSet, custom: Mapping[str, Descriptor]) -> Iterator[
 
 
 def grid_mmd2(
-    reference: GraphSet,
-    others: Sequence[GraphSet],
-    measures: Sequence[Measure],
-    custom: Mapping[str, Descriptor],
+    reference: GraphSet, others: Sequence[GraphSet], measures: Sequence[Measure], custom: Mapping[str, Descriptor]
 ) -> np.ndarray:
     """Unbiased MMD², a row a measure and a column for each of `others`. Neighbouring measures share distances."""
     sets, result = [reference, *others], []
@@ -88,9 +85,7 @@ def grid_mmd2(
         for metric, same_metric in groupby(same_features, lambda m: KERNELS[m.kernel].metric):
             points = coordinates(metric, *values)
             within = [block_distances(p, p, metric)[upper] for p, upper in zip(points, pairs, strict=True)]
-            flat = np.concatenate(
-                within + [block_distances(points[0], p, metric).ravel() for p in points[1:]]
-            )
+            flat = np.concatenate(within + [block_distances(points[0], p, metric).ravel() for p in points[1:]])
             for measure in same_metric:
                 kernel = shifted_kernel(flat, KERNELS[measure.kernel].shape, measure.bandwidth)
                 means = np.add.reduceat(kernel, counts.cumsum() - counts) / counts
@@ -99,11 +94,7 @@ def grid_mmd2(
 
 
 def _respond(
-    graphs: GraphSet,
-    kind: str,
-    measures: list[Measure],
-    custom: Mapping[str, Descriptor],
-    seed: Sequence[int],
+    graphs: GraphSet, kind: str, measures: list[Measure], custom: Mapping[str, Descriptor], seed: Sequence[int]
 ) -> dict[str, Any]:
     """Every candidate's response to one perturbation, and whether its strongest level is detectable at all."""
     rng = np.random.default_rng(seed)
@@ -150,14 +141,9 @@ def select(
     measures, relative = map(list, zip(*_candidates(used, custom), strict=True))
 
     shared = {"graphs": used, "measures": measures, "custom": custom}
-    cells = [
-        shared | {"kind": k, "seed": (seed, draw, PERTURBATIONS.index(k))} for draw in (1, 2) for k in kinds
-    ]
+    cells = [shared | {"kind": k, "seed": (seed, draw, PERTURBATIONS.index(k))} for draw in (1, 2) for k in kinds]
     results = sweep(_respond, cells, label="Calibrating", scheduler=scheduler, checkpoint=checkpoint)
-    first, fresh = (
-        dict(zip(kinds, results, strict=False)),
-        dict(zip(kinds, results[len(kinds) :], strict=True)),
-    )
+    first, fresh = (dict(zip(kinds, results, strict=False)), dict(zip(kinds, results[len(kinds) :], strict=True)))
     detectable = [kind for kind in kinds if first[kind]["pvalue"] <= DETECTION_LEVEL]
 
     table = pd.DataFrame(measures).astype({"bins": "Int64"}).assign(relative_bandwidth=relative)
@@ -177,23 +163,15 @@ def select(
         "mmdlab": __version__,
     }
     ruler = fit_ruler(Views().describe(ruler_sample(real, seed)))
-    calibration = Calibration(
-        table, pd.DataFrame(), tuple(k for k in kinds if k not in detectable), settings, ruler
-    )
+    calibration = Calibration(table, pd.DataFrame(), tuple(k for k in kinds if k not in detectable), settings, ruler)
     curves = [
         (name, kind, share, value)
         for row, name in calibration.by_descriptor.descriptor.items()
         for kind in kinds
         for share, value in zip(LEVELS, fresh[kind]["mmd2"][row], strict=True)
     ]
-    return replace(
-        calibration, curves=pd.DataFrame(curves, columns=["descriptor", "perturbation", "level", "mmd2"])
-    )
+    return replace(calibration, curves=pd.DataFrame(curves, columns=["descriptor", "perturbation", "level", "mmd2"]))
 
 
 def ruler_sample(real: GraphSet, seed: int) -> GraphSet:
-    return (
-        real
-        if len(real) <= RULER_LIMIT
-        else real[at_most(len(real), RULER_LIMIT, np.random.default_rng(seed))]
-    )
+    return real if len(real) <= RULER_LIMIT else real[at_most(len(real), RULER_LIMIT, np.random.default_rng(seed))]

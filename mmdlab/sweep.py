@@ -38,9 +38,7 @@ def sweep(
     files: list[Path] = []
     if checkpoint:
         calls = ((__version__, function.__name__, sorted(cell.items())) for cell in cells)
-        files = [
-            Path(checkpoint).expanduser() / f"{joblib.hash(call)}.v{FORMAT_VERSION}.npz" for call in calls
-        ]
+        files = [Path(checkpoint).expanduser() / f"{joblib.hash(call)}.v{FORMAT_VERSION}.npz" for call in calls]
     done = {i: _load(file) for i, file in enumerate(files) if file.exists()}
     waiting = [joblib.delayed(_run)(i, function, cell) for i, cell in enumerate(cells) if i not in done]
     with _backend(scheduler, prefer), one_blas_thread():
@@ -73,9 +71,7 @@ def _backend(scheduler: str | None, prefer: str) -> Iterator[None]:
 
         client = Client(scheduler, set_as_default=False)
     except ImportError as error:
-        raise InputError(
-            "A scheduler needs Dask. Install mmdlab's extra: pip install '.[distributed]'."
-        ) from error
+        raise InputError("A scheduler needs Dask. Install mmdlab's extra: pip install '.[distributed]'.") from error
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {scheduler} ({error}). Check the address.") from error
     with client, joblib.parallel_config(backend="dask", client=client):

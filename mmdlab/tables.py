@@ -38,7 +38,8 @@ table.mmdlab thead th {border-bottom: 2px solid #8889; vertical-align: bottom}
 table.mmdlab td {white-space: nowrap}
 table.mmdlab .text {text-align: left; white-space: normal}
 table.mmdlab td.text:first-child {min-width: 6.5em}
-p.verdict {font-size: 1.2em; font-weight: 600; padding: .6em .9em; border-left: 5px solid #0173b2; background: #0173b218}
+p.verdict {font-size: 1.2em; font-weight: 600; padding: .6em .9em;
+  border-left: 5px solid #0173b2; background: #0173b218}
 p.caution {padding: .4em .9em; border-left: 5px solid #de8f05; background: #de8f0518}
 </style>"""
 
@@ -69,11 +70,7 @@ def summary_table(result: Evaluation) -> pd.DataFrame:
         **{title: summary[rate].map(or_missing(percent)) for rate, title in SHARES.items()},
         "Empty": summary["empty"].map("{:,}".format),
     }
-    real = {
-        SHARES[row.rate]: or_missing(percent)(row.real)
-        for row in result.rates.itertuples()
-        if row.rate in SHARES
-    }
+    real = {SHARES[row.rate]: or_missing(percent)(row.real) for row in result.rates.itertuples() if row.rate in SHARES}
     real["MMD²"] = number(summary.baseline.iloc[0])
     if result.settings["protocol"] != "calibrated":
         for descriptor, rows in result.scores.groupby("descriptor", sort=False):
@@ -96,9 +93,7 @@ def html_table(frame: pd.DataFrame, bold: tuple[int, str] | None = None) -> str:
 
     head = "".join(cell("th", name, str(name)) for name in frame)
     body = "".join(
-        "<tr>"
-        + "".join(cell("td", name, value, (i, name) == bold) for name, value in row.items())
-        + "</tr>\n"
+        "<tr>" + "".join(cell("td", name, value, (i, name) == bold) for name, value in row.items()) + "</tr>\n"
         for i, row in enumerate(frame.to_dict("records"))
     )
     return f'<table class="mmdlab"><thead><tr>{head}</tr></thead><tbody>\n{body}</tbody></table>'
@@ -121,14 +116,7 @@ def text(result: Evaluation) -> str:
     headline, *lines = result.conclusion
     table = summary_table(result).to_string(index=False)
     return "\n".join(
-        [
-            headline,
-            "",
-            *(f"- {line}" for line in lines),
-            "",
-            table,
-            *(f"Warning: {w}" for w in result.warnings),
-        ]
+        [headline, "", *(f"- {line}" for line in lines), "", table, *(f"Warning: {w}" for w in result.warnings)]
     )
 
 
@@ -140,17 +128,7 @@ def latex(result: Evaluation) -> str:
         rows[1][column] = rf"\textbf{{{rows[1][column]}}}"
     head, *models, real = (" & ".join(row) + r" \\" for row in rows)
     begin = rf"\begin{{tabular}}{{l{'r' * (table.shape[1] - 1)}}}"
-    lines = [
-        begin,
-        r"\toprule",
-        head,
-        r"\midrule",
-        *models,
-        r"\midrule",
-        real,
-        r"\bottomrule",
-        r"\end{tabular}",
-    ]
+    lines = [begin, r"\toprule", head, r"\midrule", *models, r"\midrule", real, r"\bottomrule", r"\end{tabular}"]
     return "\n".join(lines) + "\n"
 
 

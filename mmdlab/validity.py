@@ -94,8 +94,6 @@ def check(graphs: GraphSet, rule: Predicate, name: str) -> np.ndarray:
     for i, graph in enumerate(graphs):
         answer = rule(graph)
         if not isinstance(answer, bool | np.bool_):
-            raise InputError(
-                f"The validity predicate gave {answer!r} for graph {i} of {name}. Return True or False."
-            )
+            raise InputError(f"The validity predicate gave {answer!r} for graph {i} of {name}. Return True or False.")
         valid[i] = answer
     return valid

@@ -8,15 +8,7 @@ import pandas as pd
 
 from .inference import ALPHA, Estimate, difference, holm
 
-COLUMNS = {
-    "a": "str",
-    "b": "str",
-    "difference": float,
-    "low": float,
-    "high": float,
-    "pvalue": float,
-    "winner": object,
-}
+COLUMNS = {"a": "str", "b": "str", "difference": float, "low": float, "high": float, "pvalue": float, "winner": object}
 
 
 def compare_pairs(models: Mapping[str, Sequence[Estimate]]) -> pd.DataFrame:
@@ -25,8 +17,6 @@ def compare_pairs(models: Mapping[str, Sequence[Estimate]]) -> pd.DataFrame:
     gaps = [difference(models[a], models[b]) for a, b in pairs]
     rows = [
         (a, b, gap.value, *gap.interval(level), p, None if p > ALPHA else a if gap.value < 0 else b)
-        for (a, b), gap, p, level in zip(
-            pairs, gaps, *holm(np.array([gap.pvalue for gap in gaps])), strict=True
-        )
+        for (a, b), gap, p, level in zip(pairs, gaps, *holm(np.array([gap.pvalue for gap in gaps])), strict=True)
     ]
     return pd.DataFrame(rows, columns=list(COLUMNS), dtype=object).astype(COLUMNS)

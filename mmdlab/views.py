@@ -50,13 +50,9 @@ def named(given: Descriptors) -> dict[str, Descriptor]:
     taken = {"mmd2", "ranking", "labels", *STRUCTURE}
     for name, descriptor in pairs:
         if not callable(descriptor):
-            raise InputError(
-                f"Descriptor {descriptor!r} is not callable. Give a function from graphs to a matrix."
-            )
+            raise InputError(f"Descriptor {descriptor!r} is not callable. Give a function from graphs to a matrix.")
         if name in taken or not isinstance(name, str):
-            raise InputError(
-                f"The descriptor name {name!r} is taken or not text. Give {{'another name': function}}."
-            )
+            raise InputError(f"The descriptor name {name!r} is taken or not text. Give {{'another name': function}}.")
         taken.add(name)
     return dict(pairs)
 
@@ -105,9 +101,7 @@ class Views:
     def describe(self, graphs: GraphSet) -> Described:
         names = [*STRUCTURE, "labels"] if self.labelled else list(STRUCTURE)
         described = {name: view(name).describe(graphs) for name in names}
-        return described | {
-            name: checked(descriptor, graphs, name) for name, descriptor in self.custom.items()
-        }
+        return described | {name: checked(descriptor, graphs, name) for name, descriptor in self.custom.items()}
 
 
 def rows(described: Described, index: np.ndarray | slice) -> Described:
@@ -118,7 +112,5 @@ def stacked(*parts: Described) -> Described:
     """Several sets' descriptors as one. Only degree histograms may differ in width."""
     for name in parts[0].keys() - {"degree"}:
         if len(widths := sorted({part[name].shape[1] for part in parts})) > 1:
-            raise InputError(
-                f"Descriptor {name!r} gave {widths} columns on different sets. Make it give the same."
-            )
+            raise InputError(f"Descriptor {name!r} gave {widths} columns on different sets. Make it give the same.")
     return {name: np.vstack(padded(*(part[name] for part in parts))) for name in parts[0]}

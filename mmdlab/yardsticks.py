@@ -83,10 +83,7 @@ def sensitivity(views: Views, real: GraphSet, m: int, n: int, rng: np.random.Gen
 
 
 def first_shares(
-    calibration: Calibration,
-    reference: GraphSet,
-    models: Mapping[str, Sequence[GraphSet]],
-    seed: Sequence[int],
+    calibration: Calibration, reference: GraphSet, models: Mapping[str, Sequence[GraphSet]], seed: Sequence[int]
 ) -> dict[str, float]:
     """The share of sensible candidates under which each model comes first, with each descriptor weighing the same.
 

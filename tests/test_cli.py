@@ -79,9 +79,7 @@ def test_plain_papermill_runs_the_same_pipeline(files, tmp_path):
         "out": str(tmp_path),
     }
     papermill.execute_notebook(NOTEBOOKS / "evaluate.ipynb", None, parameters, progress_bar=False)
-    direct = mmdlab.evaluate(
-        mmdlab.read_graphs(files / "test.s6"), {"ours": mmdlab.read_graphs(files / "b.s6")}
-    )
+    direct = mmdlab.evaluate(mmdlab.read_graphs(files / "test.s6"), {"ours": mmdlab.read_graphs(files / "b.s6")})
     pd.testing.assert_frame_equal(mmdlab.Evaluation.load(tmp_path / "results.json").summary, direct.summary)
 
 
@@ -97,9 +95,7 @@ def test_bad_input_exits_with_one_plain_message_and_keeps_old_results(files, tmp
 
 def test_run_types_parameters_renders_formulas_and_uses_this_interpreter(small, tmp_path, monkeypatch):
     (other := tmp_path / "jupyter/kernels/python3").mkdir(parents=True)
-    (other / "kernel.json").write_text(
-        json.dumps({"argv": ["false"], "display_name": "", "language": "python"})
-    )
+    (other / "kernel.json").write_text(json.dumps({"argv": ["false"], "display_name": "", "language": "python"}))
     monkeypatch.setenv("JUPYTER_PATH", str(tmp_path / "jupyter"))
     (tmp_path / "p.yaml").write_text("size: 7\nrate: 1\n")
     options = ["-f", tmp_path / "p.yaml", "-p", "flag", "false", "-p", "path", "/secret/folder/graphs.s6"]

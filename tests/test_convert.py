@@ -57,9 +57,7 @@ def test_every_form_of_a_typed_graph_gives_the_same_set(seed):
         "sparse": [(x, sp.csr_array(e)) for x, e in pairs],
         "triangular": [(x, np.tril(e)) for x, e in pairs],
         "one-hot": [(np.eye(3)[x], np.eye(4)[e]) for x, e in pairs],
-        "padded": [
-            (np.pad(x, (0, 2), constant_values=-1), np.pad(e, (0, 2), constant_values=-1)) for x, e in pairs
-        ],
+        "padded": [(np.pad(x, (0, 2), constant_values=-1), np.pad(e, (0, 2), constant_values=-1)) for x, e in pairs],
         "tensors": [(torch.tensor(x), torch.tensor(e * 1.0, requires_grad=True)) for x, e in pairs],
         "bfloat16": [(x, torch.tensor(e).bfloat16()) for x, e in pairs],
         "sparse tensors": [(x, torch.tensor(e).to_sparse()) for x, e in pairs],
@@ -188,9 +186,7 @@ def test_bad_input_is_named(graphs, message):
         as_graphs(graphs)
 
 
-@pytest.mark.parametrize(
-    "graph", [nx.complete_graph(6), 1 - np.eye(6), to_pyg(np.zeros(6, int), 1 - np.eye(6))]
-)
+@pytest.mark.parametrize("graph", [nx.complete_graph(6), 1 - np.eye(6), to_pyg(np.zeros(6, int), 1 - np.eye(6))])
 def test_limits_are_exact_and_can_be_raised(graph):
     assert len(as_graphs([graph] * 2, max_nodes=6, max_edges=30)) == 2
     for limit in ({"max_nodes": 5}, {"max_edges": 29}):

@@ -158,9 +158,7 @@ print(mmdlab.score(graphs, graphs[::2], protocol="gran"))
 
 def test_describe_in_chunks_equals_one_call():
     graphs = generate("barabasi_albert", 25)
-    assert np.array_equal(
-        descriptors.describe(graphs, descriptors.degree, chunk_size=7), descriptors.degree(graphs)
-    )
+    assert np.array_equal(descriptors.describe(graphs, descriptors.degree, chunk_size=7), descriptors.degree(graphs))
 
 
 def test_bad_input_is_named():

@@ -59,9 +59,7 @@ def test_models_are_ranked_tested_and_scaled(result):
 
 def test_scores_agree_with_score(evaluator, result):
     samples, rows = planar(40, 2, 0.2), result.scores[result.scores.model == "bad"]
-    found = {
-        protocol: dict(zip(r.descriptor, r.mmd2, strict=True)) for protocol, r in rows.groupby("protocol")
-    }
+    found = {protocol: dict(zip(r.descriptor, r.mmd2, strict=True)) for protocol, r in rows.groupby("protocol")}
     assert found["gran"] == mmdlab.score(TEST, samples, protocol="gran")
     found["calibrated"]["mmd2"] = found["calibrated"].pop("ranking")
     assert found["calibrated"] == evaluator.score(samples)
@@ -79,9 +77,7 @@ def test_a_models_row_does_not_depend_on_its_rivals(evaluator, result):
 def test_the_reported_sensitivity_is_detectable(result):
     level = result.sensitivity.set_index("perturbation").level["rewire_edges"]
     power = [
-        np.mean(
-            [mmdlab.two_sample_test(planar(40, s), planar(40, 99 + s, x)).pvalue <= 0.05 for s in range(20)]
-        )
+        np.mean([mmdlab.two_sample_test(planar(40, s), planar(40, 99 + s, x)).pvalue <= 0.05 for s in range(20)])
         for x in (level / 5, level)
     ]
     assert power[0] < 0.6 <= power[1]
@@ -174,18 +170,14 @@ def test_wrong_labels_are_caught_and_missing_ones_are_announced():
         graphs, rng = list(generate("tree", 30, nodes=16, rng=seed)), np.random.default_rng(seed)
         for graph in graphs:
             names = ["C" if degree > 1 else "H" for _, degree in graph.degree]
-            nx.set_node_attributes(
-                graph, dict(enumerate(rng.permutation(names) if shuffled else names)), "label"
-            )
+            nx.set_node_attributes(graph, dict(enumerate(rng.permutation(names) if shuffled else names)), "label")
         return graphs
 
     found = mmdlab.evaluate(labelled(0), {"wrong": labelled(1, True), "right": labelled(1)})
     assert found.pairs.winner.tolist() == ["right"]
     assert found.summary.pvalue["wrong"] <= 0.05 < found.summary.pvalue["right"]
     with pytest.warns(InputWarning, match="structure alone"):
-        bare = mmdlab.evaluate(
-            labelled(0), {"a": generate("tree", 9, nodes=16)}, calibration=found.calibration
-        )
+        bare = mmdlab.evaluate(labelled(0), {"a": generate("tree", 9, nodes=16)}, calibration=found.calibration)
     assert "labels" not in bare.settings["descriptors"]
 
 
@@ -212,9 +204,7 @@ def test_a_published_protocol_a_descriptor_and_a_predicate():
         descriptors={"edges": lambda graphs: graphs.n_edges[:, None]},
         validity=lambda graph: len(graph) == 30,
     )
-    assert found.scores.mmd2.tolist() == [
-        *mmdlab.score(TEST, planar(20, 2, 0.1), protocol="thompson").values()
-    ]
+    assert found.scores.mmd2.tolist() == [*mmdlab.score(TEST, planar(20, 2, 0.1), protocol="thompson").values()]
     assert "edges" in found.settings["descriptors"]
     assert found.summary.valid["a"] == 1
     assert "orbit MMD" in found.to_latex()

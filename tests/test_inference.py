@@ -51,9 +51,7 @@ def test_the_ranking_score_matches_its_definition():
     expected = []
     for name, scale in ruler.items():
         width = max(real[name].shape[1], samples[name].shape[1])
-        pooled = np.vstack(
-            [np.pad(s[name], ((0, 0), (0, width - s[name].shape[1]))) for s in (real, samples)]
-        )
+        pooled = np.vstack([np.pad(s[name], ((0, 0), (0, width - s[name].shape[1]))) for s in (real, samples)])
         pooled = scale.points(pooled) if name == "orbit" else pooled.cumsum(axis=1)
         d = cdist(pooled, pooled)
         assert scale.median == pytest.approx(np.median(d[:12, :12][np.triu_indices(12, 1)]))
@@ -92,9 +90,7 @@ def test_verdicts_are_rarely_wrong_and_usually_found(family, better, worse):
     ruler = fit_ruler(describe(generate(family, 128, rng=rng)))
     for _ in range(30):
         ranking = Ranking(ruler, describe(generate(family, 40, rng=rng)))
-        a, twin, b = (
-            [ranking.estimate(describe(rewired(family, x, rng)))[0]] for x in (better, better, worse)
-        )
+        a, twin, b = ([ranking.estimate(describe(rewired(family, x, rng)))[0]] for x in (better, better, worse))
         winners.append([compare_pairs({"a": a, "b": other}).winner[0] for other in (twin, b)])
     assert at_most(sum(twins is not None for twins, _ in winners), 30, 0.05)
     assert at_most(sum(unequal != "a" for _, unequal in winners), 30, 0.1)
@@ -105,9 +101,7 @@ def test_the_interval_on_a_difference_covers_at_unequal_sizes(sizes):
     rng, misses = np.random.default_rng(0), 0
     ruler = fit_ruler({"x": rng.normal(size=(100, 3))})
     for _ in range(400):
-        real, a, b = (
-            {"x": rng.normal(shift, size=(n, 3))} for n, shift in zip(sizes, (0, 1, 1), strict=True)
-        )
+        real, a, b = ({"x": rng.normal(shift, size=(n, 3))} for n, shift in zip(sizes, (0, 1, 1), strict=True))
         low, high = difference(*([Ranking(ruler, real).estimate(s)[0]] for s in (a, b))).interval(0.05)
         misses += not low <= 0 <= high
     assert at_most(misses, 400, 0.05)

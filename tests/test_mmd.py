@@ -37,9 +37,7 @@ def slow_mmd2(xx, yy, xy, unbiased):
 def test_closed_form_emd_matches_a_general_solver():
     x, y = histograms(7, 12, 0), histograms(5, 9, 1)
     cost = np.abs(np.arange(12.0)[:, None] - np.arange(9.0))
-    assert np.allclose(
-        distances(x, y, metric="emd"), [[ot.emd2(a, b, cost) for b in y] for a in x], atol=1e-12
-    )
+    assert np.allclose(distances(x, y, metric="emd"), [[ot.emd2(a, b, cost) for b in y] for a in x], atol=1e-12)
 
 
 @pytest.mark.parametrize("unbiased", [True, False])
@@ -50,8 +48,7 @@ def test_blocks_and_repeated_rows_match_the_definition(kernel, unbiased, sizes):
     x[2::3] = x[0]
     bandwidths = [0.05, 0.7, 9.0]
     expected = [
-        slow_mmd2(*(slow_gram(a, b, kernel, s) for a, b in ((x, x), (y, y), (x, y))), unbiased)
-        for s in bandwidths
+        slow_mmd2(*(slow_gram(a, b, kernel, s) for a, b in ((x, x), (y, y), (x, y))), unbiased) for s in bandwidths
     ]
     assert np.allclose(mmd2(x, y, kernel=kernel, bandwidth=bandwidths, unbiased=unbiased), expected, 0, 1e-11)
     assert np.allclose(gram(x, y, kernel=kernel, bandwidth=0.7), slow_gram(x, y, kernel, 0.7), 0, 1e-11)

@@ -20,9 +20,7 @@ def rook_and_shrikhande():
     """Two strongly regular graphs with the same parameters: no count of neighbourhoods separates them."""
     steps = {(0, 1), (0, 3), (1, 0), (3, 0), (1, 1), (3, 3)}
     cells = [(a, b) for a in range(4) for b in range(4)]
-    shrikhande = [
-        (u, v) for u, v in combinations(cells, 2) if ((u[0] - v[0]) % 4, (u[1] - v[1]) % 4) in steps
-    ]
+    shrikhande = [(u, v) for u, v in combinations(cells, 2) if ((u[0] - v[0]) % 4, (u[1] - v[1]) % 4) in steps]
     return nx.cartesian_product(nx.complete_graph(4), nx.complete_graph(4)), nx.Graph(shrikhande)
 
 

@@ -89,9 +89,7 @@ def test_it_has_a_finding_and_a_figure_for_the_index(path):
 @every_notebook
 def test_its_links_lead_to_notebooks(path):
     prose = "\n".join(cell.source for cell in read(path).cells if cell.cell_type == "markdown")
-    assert [
-        link for link in re.findall(r"\]\((\S+?\.ipynb)", prose) if not (path.parent / link).exists()
-    ] == []
+    assert [link for link in re.findall(r"\]\((\S+?\.ipynb)", prose) if not (path.parent / link).exists()] == []
 
 
 def run(name, **parameters):

@@ -77,9 +77,7 @@ def test_an_interrupted_sweep_resumes_without_redoing_finished_cells(remote, sch
 def test_a_checkpoint_never_answers_for_other_graphs_or_another_descriptor(tmp_path):
     for graphs in (generate("tree", 4, rng=0), generate("tree", 4, rng=1)):
         for descriptor in (descriptors.degree, descriptors.orbit):
-            assert np.array_equal(
-                descriptors.describe(graphs, descriptor, checkpoint=tmp_path), descriptor(graphs)
-            )
+            assert np.array_equal(descriptors.describe(graphs, descriptor, checkpoint=tmp_path), descriptor(graphs))
     assert len(list(tmp_path.iterdir())) == 4
 
 

@@ -19,9 +19,7 @@ expected = work(0)
 
 def run(script, cwd=None, **environment):
     environment = os.environ | {"NUMBA_NUM_THREADS": "2", "OPENBLAS_NUM_THREADS": "2"} | environment
-    return subprocess.check_output(
-        [sys.executable, "-c", script], cwd=cwd, env=environment, text=True, timeout=600
-    )
+    return subprocess.check_output([sys.executable, "-c", script], cwd=cwd, env=environment, text=True, timeout=600)
 
 
 def test_several_threads_get_the_same_scores_and_blas_is_left_as_it_was():

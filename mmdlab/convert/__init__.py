@@ -46,15 +46,7 @@ def as_graphs(
     max_nodes, max_edges: the limits on nodes in one graph, and on edges in the whole set.
     """
     options = Options(
-        name,
-        symmetrize,
-        threshold,
-        drop_isolated,
-        largest_component,
-        node_label,
-        edge_label,
-        max_nodes,
-        max_edges,
+        name, symmetrize, threshold, drop_isolated, largest_component, node_label, edge_label, max_nodes, max_edges
     )
     return convert(graphs, options)
 

@@ -51,9 +51,7 @@ class Options:
         most_nodes = min(max(self.max_edges, MAX_EDGES), 2**31 - 1)
         for what, count, limit in (("edges", edges, self.max_edges), ("nodes", nodes, most_nodes)):
             if count > limit:
-                raise InputError(
-                    f"{self.name} has over {limit:,} {what} in all. Raise max_edges, or use fewer graphs."
-                )
+                raise InputError(f"{self.name} has over {limit:,} {what} in all. Raise max_edges, or use fewer graphs.")
 
 
 @dataclass
@@ -148,9 +146,7 @@ def _merged(arcs: Arcs, options: Options, first: int) -> tuple[GraphSet, int]:
     arcs = arcs.at(np.argsort(-arcs.data["edge_labels"].codes, kind="stable"))
     graphs = GraphSet.from_edges(arcs.sizes, arcs.u, arcs.v, **arcs.data)
     assert graphs.edge_labels is not None
-    kept = graphs.edge_labels.codes[
-        np.searchsorted(_keys(graphs.sources, graphs.indices), _keys(arcs.u, arcs.v))
-    ]
+    kept = graphs.edge_labels.codes[np.searchsorted(_keys(graphs.sources, graphs.indices), _keys(arcs.u, arcs.v))]
     lost = arcs.u[kept != arcs.data["edge_labels"].codes]
     if len(lost) and arcs.kind == "matrix" and not options.symmetrize:
         problem = "has different types for the two directions of an edge. Set symmetrize=True to keep one."

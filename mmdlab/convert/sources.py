@@ -240,35 +240,22 @@ def _geometric(items: Iterable[Any], options: Options, first: int) -> list[Arcs]
         g = first + len(sizes)
         fields = item if isinstance(item, Mapping) else item.to_dict()
         fields = {key: value for key, value in fields.items() if value is not None}
-        if "edge_index" not in fields and (
-            not {"x", "num_nodes"} & set(fields) or {"adj", "adj_t"} & set(fields)
-        ):
+        if "edge_index" not in fields and (not {"x", "num_nodes"} & set(fields) or {"adj", "adj_t"} & set(fields)):
             raise options.error(g, f"has no edge_index, only {list(fields)[:8]}. Give graphs.")
         index = as_array(fields.get("edge_index", ()))
         index = index if index.size else np.empty((2, 0), np.int64)
         if index.ndim != 2 or len(index) != 2 or index.dtype.kind not in "iuf" or not is_whole(index):
-            raise options.error(
-                g, f"has an edge_index of shape {index.shape}. Give two rows of node numbers."
-            )
+            raise options.error(g, f"has an edge_index of shape {index.shape}. Give two rows of node numbers.")
         count += index.shape[1]
         own = _node_counts(fields, index)
-        if len(own) == 1 and any(
-            np.prod(np.shape(fields.get(key, 0))) > 1 for key in ("num_nodes", "n_nodes")
-        ):
-            raise options.error(
-                g, "has one edge_index for several node counts. Add `batch` or `ptr`, as PyG does."
-            )
+        if len(own) == 1 and any(np.prod(np.shape(fields.get(key, 0))) > 1 for key in ("num_nodes", "n_nodes")):
+            raise options.error(g, "has one edge_index for several node counts. Add `batch` or `ptr`, as PyG does.")
         options.check_nodes(own, g)
         n = sum(own)
         options.check_totals(nodes + n, (count - nodes - n) // 2)
         index = index.astype(np.int64)
         owners = np.searchsorted(pointers(own), index, "right") if len(own) > 1 else np.zeros(2)
-        if (
-            min(own) < 0
-            or index.min(initial=0) < 0
-            or index.max(initial=-1) >= n
-            or (owners[0] != owners[1]).any()
-        ):
+        if min(own) < 0 or index.min(initial=0) < 0 or index.max(initial=-1) >= n or (owners[0] != owners[1]).any():
             raise options.error(g, "has an edge to a node that it lacks. Check edge_index and num_nodes.")
         for side, length in (("node", n), ("edge", index.shape[1])):
             chosen = getattr(options, f"{side}_label")

@@ -15,9 +15,7 @@ from .histograms import Descriptor
 def checked(descriptor: Descriptor, graphs: GraphSet, name: str) -> np.ndarray:
     values = as_matrix(descriptor(graphs), f"The output of descriptor {name!r}")
     if len(values) != len(graphs):
-        raise InputError(
-            f"Descriptor {name!r} gave {len(values)} rows for {len(graphs)} graphs. Return one for each."
-        )
+        raise InputError(f"Descriptor {name!r} gave {len(values)} rows for {len(graphs)} graphs. Return one for each.")
     return values
 
 
@@ -43,8 +41,7 @@ def describe(
     check_count("chunk_size", chunk_size)
     packed = as_graphs(graphs)
     cells = [
-        {"descriptor": descriptor, "graphs": packed[i : i + chunk_size]}
-        for i in range(0, len(packed), chunk_size)
+        {"descriptor": descriptor, "graphs": packed[i : i + chunk_size]} for i in range(0, len(packed), chunk_size)
     ]
     results = sweep(_describe_chunk, cells, label="Describing", scheduler=scheduler, checkpoint=checkpoint)
     return np.vstack(padded(*(result["values"] for result in results)))

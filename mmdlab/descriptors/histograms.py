@@ -36,9 +36,7 @@ def _with_nodes(graphs: Any, bins: int = 1) -> GraphSet:
     packed = as_graphs(graphs)
     if not packed.n_nodes.all():
         first = packed.n_nodes.argmin()
-        raise InputError(
-            f"Graph {first} has no nodes, so it has no descriptor. Pass graphs[graphs.n_nodes > 0]."
-        )
+        raise InputError(f"Graph {first} has no nodes, so it has no descriptor. Pass graphs[graphs.n_nodes > 0].")
     return packed
 
 
@@ -57,9 +55,7 @@ def clustering_counts(graphs: GraphSet, bins: int) -> np.ndarray:
 
 
 def wavelet_counts(graphs: GraphSet, bins: int) -> np.ndarray:
-    return np.hstack(
-        [_bin(graphs.offsets, row, np.linspace(0, PEAK, bins + 1)) for row in node_energies(graphs)]
-    )
+    return np.hstack([_bin(graphs.offsets, row, np.linspace(0, PEAK, bins + 1)) for row in node_energies(graphs)])
 
 
 def degree(graphs: Any) -> np.ndarray:

@@ -134,13 +134,7 @@ def _graph_orbits(indptr: np.ndarray, indices: np.ndarray, start: int, o: np.nda
 
 @compiled
 def _count_orbits(
-    first: int,
-    last: int,
-    offsets: np.ndarray,
-    indptr: np.ndarray,
-    indices: np.ndarray,
-    total: bool,
-    out: np.ndarray,
+    first: int, last: int, offsets: np.ndarray, indptr: np.ndarray, indices: np.ndarray, total: bool, out: np.ndarray
 ) -> None:
     """Fill `out` with a row for each node or, if `total`, with the sum of each graph's rows."""
     for g in range(first, last):
@@ -174,9 +168,7 @@ def orbit_totals(graphs: GraphSet) -> np.ndarray:
 def node_clustering(graphs: GraphSet) -> np.ndarray:
     """2·triangles / (d(d − 1)) for every node, and 0 below degree 2."""
     triangles = np.zeros(graphs.offsets[-1], np.int64)
-    over_chunks(
-        _count_triangles, 10 * graphs.n_edges, graphs.offsets, graphs.indptr, graphs.indices, triangles
-    )
+    over_chunks(_count_triangles, 10 * graphs.n_edges, graphs.offsets, graphs.indptr, graphs.indices, triangles)
     d = graphs.degrees
     return 2 * triangles / np.maximum(d * (d - 1), 1)
 

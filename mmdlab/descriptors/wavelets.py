@@ -24,9 +24,7 @@ def node_energies(graphs: GraphSet) -> np.ndarray:
 
     def fill(first: int, last: int) -> None:
         for start, stop in zip(graphs.offsets[first:last], graphs.offsets[first + 1 :], strict=False):
-            values, vectors = np.linalg.eigh(
-                laplacian(graphs.indptr[start : stop + 1], graphs.indices, start)
-            )
+            values, vectors = np.linalg.eigh(laplacian(graphs.indptr[start : stop + 1], graphs.indices, start))
             out[:, start:stop] = (vectors**2 @ _filters(values.clip(0, 2)) ** 2).T
 
     over_chunks(fill, 1e5 + graphs.n_nodes.astype(float) ** 3)

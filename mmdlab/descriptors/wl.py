@@ -25,9 +25,7 @@ def _hashes(labels: Labels | None, count: int, default: str) -> np.ndarray:
 
 def label_colours(graphs: GraphSet) -> tuple[np.ndarray, np.ndarray]:
     """A hash of each node's label and of each arc's. Unlabelled edges have type 1, as in a 0/1 matrix."""
-    return _hashes(graphs.node_labels, graphs.offsets[-1], "0"), _hashes(
-        graphs.edge_labels, len(graphs.indices), "1"
-    )
+    return _hashes(graphs.node_labels, graphs.offsets[-1], "0"), _hashes(graphs.edge_labels, len(graphs.indices), "1")
 
 
 @compiled

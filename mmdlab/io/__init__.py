@@ -65,9 +65,7 @@ def read_graphs(
     return _read_split(splits, split, options)
 
 
-def describe_file(
-    path: PathLike, *, split: str | None = None, max_bytes: int = MAX_BYTES, **options: Any
-) -> str:
+def describe_file(path: PathLike, *, split: str | None = None, max_bytes: int = MAX_BYTES, **options: Any) -> str:
     """The format, and the counts, sizes, labels and cleaning of each split. Takes `read_graphs`'s options."""
     path, split = _locate(path, split)
     chosen = replace(Options(str(path)), **options)
@@ -121,10 +119,7 @@ def _facts(graphs: GraphSet) -> list[str]:
     facts = [f"graphs: {len(graphs):,}"]
     for what, n in (("nodes", graphs.n_nodes), ("edges", graphs.n_edges)):
         facts.append(f"{what}: {n.sum():,} ({n.min():,} to {n.max():,} a graph, median {np.median(n):,g})")
-    for what, lone in (
-        ("graphs with no nodes", graphs.n_nodes == 0),
-        ("isolated nodes", graphs.degrees == 0),
-    ):
+    for what, lone in (("graphs with no nodes", graphs.n_nodes == 0), ("isolated nodes", graphs.degrees == 0)):
         facts += [f"{what}: {lone.sum():,}"] * bool(lone.any())
     for side, copies in (("node", 1), ("edge", 2)):
         labels, features = getattr(graphs, f"{side}_labels"), getattr(graphs, f"{side}_features")

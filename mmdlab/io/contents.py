@@ -15,9 +15,7 @@ from .molecules import Molecules, is_smiles, read_molecules
 from .records import is_node_link, read_node_links
 from .unpickle import require
 
-COUNTS = re.compile(
-    r"(n|nb|num|number)(of)?(nodes?|atoms|vertices)|(nodes?|graph)?(count|num|size|length|len)s?|ns?"
-)
+COUNTS = re.compile(r"(n|nb|num|number)(of)?(nodes?|atoms|vertices)|(nodes?|graph)?(count|num|size|length|len)s?|ns?")
 MASKS = re.compile(r".*(mask|flag)s?")
 TYPES = re.compile(r"xs?|(node|atom)(type|label|feature|feat|attr)s?")
 SPLIT = re.compile(r"train(ing)?|val(id(ation)?)?|test")
@@ -32,11 +30,7 @@ def _shape(value: Any) -> tuple[int, ...]:
     shape: tuple[int, ...] = ()
     while _is_list(value) and len(shape) < 4 and getattr(value, "ndim", 1) > 0:
         shape, value = (*shape, len(value)), value[0] if len(value) else 0
-    return (
-        (*shape, *getattr(value, "shape", ()))
-        if hasattr(value, "shape") or isinstance(value, int | float)
-        else ()
-    )
+    return (*shape, *getattr(value, "shape", ())) if hasattr(value, "shape") or isinstance(value, int | float) else ()
 
 
 def _is_table(value: Any) -> bool:

@@ -79,9 +79,7 @@ class Reader:
         self.used += size
         if self.used > self.max_bytes:
             limit = f"{self.max_bytes:,} bytes"
-            raise InputError(
-                f"{self.options.name} unpacks to over {limit}. Raise max_bytes if that is right."
-            )
+            raise InputError(f"{self.options.name} unpacks to over {limit}. Raise max_bytes if that is right.")
 
     def _bytes(self, path: Path) -> bytes:
         if not path.is_file():
@@ -165,9 +163,7 @@ class Reader:
             graphs.append(content)
         if len(chosen) < len(files):
             none = np.empty(0, np.int64)
-            graphs.append(
-                Arcs(none, none, none, "edges", cleaned={"other files ignored": len(files) - len(chosen)})
-            )
+            graphs.append(Arcs(none, none, none, "edges", cleaned={"other files ignored": len(files) - len(chosen)}))
         return f"folder of {', '.join(sorted(kinds))}", graphs
 
 
@@ -181,9 +177,7 @@ def _outline(content: Any) -> str:
     if isinstance(content, np.ndarray):
         return f"an array of shape {content.shape}, where square adjacency matrices are needed"
     if isinstance(content, list | tuple):
-        return f"a list of {len(content):,} items" + (
-            f", the first {_outline(content[0])}" if content else ""
-        )
+        return f"a list of {len(content):,} items" + (f", the first {_outline(content[0])}" if content else "")
     return f"a value of type {type(content).__name__}"
 
 
@@ -196,9 +190,7 @@ def _text(text: str, suffix: str, options: Options, edge_list: bool) -> tuple[st
     if start.startswith("<"):
         if "<graphml" in start and not re.search("<html", start, re.IGNORECASE):
             return "GraphML", records.read_graphml(text)
-        raise InputError(
-            f"{name} is an HTML page, or XML other than GraphML. Download the raw file, or save GraphML."
-        )
+        raise InputError(f"{name} is an HTML page, or XML other than GraphML. Download the raw file, or save GraphML.")
     if suffix in (".smi", ".smiles") and head:
         return "SMILES", _molecules(tables.smiles_in(text, options))
     if head and (suffix in six.SUFFIXES or sum(map(six.fits, head)) > len(head) / 2):

@@ -39,9 +39,7 @@ def read_node_links(graphs: Iterable[dict[str, Any]], options: Options) -> Itera
             for edge in links:
                 named = isinstance(edge, dict)
                 if not named and len(edge) > 3 and not isinstance(edge[-1], dict):
-                    raise options.error(
-                        seen, f"has an edge of {len(edge)} items. Write [source, target] for each."
-                    )
+                    raise options.error(seen, f"has an edge of {len(edge)} items. Write [source, target] for each.")
                 for end in (edge["source"], edge["target"]) if named else (edge[0], edge[1]):
                     if (number := numbers.get(_name(end))) is None:
                         raise options.error(seen, f"has an edge to {end!r:.40}, which is not a node. Add it.")
@@ -79,9 +77,7 @@ def read_gml(text: str) -> list[Any]:
 
     # networkx refuses a repeated edge unless the file says multigraph.
     text = re.sub(r"\bmultigraph\s+[01]\b", "", text)
-    return [
-        nx.parse_gml(re.sub(r"(?m)^[ \t]*graph\s*\[", "graph [ multigraph 1 ", text, count=1), label=None)
-    ]
+    return [nx.parse_gml(re.sub(r"(?m)^[ \t]*graph\s*\[", "graph [ multigraph 1 ", text, count=1), label=None)]
 
 
 def forget_names(graphs: list[Any]) -> None:

@@ -60,9 +60,7 @@ def _heads(header: list[str], text: str, number: int) -> bool:
 
 
 def _reader(lines: list[str], delimiter: str) -> Any:
-    return csv.reader(
-        map(str.strip, lines) if delimiter == " " else lines, delimiter=delimiter, skipinitialspace=True
-    )
+    return csv.reader(map(str.strip, lines) if delimiter == " " else lines, delimiter=delimiter, skipinitialspace=True)
 
 
 def _rows(text: str, after: int, delimiter: str) -> Rows:
@@ -122,11 +120,7 @@ def read_edge_table(text: str, options: Options) -> list[Any] | dict[str, list[A
     for number, row in rows:
         if len(row) < width or any(row[len(header) :]):
             raise _line_error(number, options, f"does not have the header's {len(header)} cells. Correct it.")
-        key = (
-            _value(row[at["graph"]]) if "graph" in at else 0,
-            _value(row[at["source"]]),
-            _value(row[at["target"]]),
-        )
+        key = (_value(row[at["graph"]]) if "graph" in at else 0, _value(row[at["source"]]), _value(row[at["target"]]))
         graph, u, v = key
         keys += key
         numbers.append(number)
@@ -136,9 +130,7 @@ def read_edge_table(text: str, options: Options) -> list[Any] | dict[str, list[A
         if v == "":
             lone.append(u)
         else:
-            edges.append(
-                (u, v, {name: _value(row[i]) for name, i in extra.items() if row[i]}) if extra else (u, v)
-            )
+            edges.append((u, v, {name: _value(row[i]) for name, i in extra.items() if row[i]}) if extra else (u, v))
     for column in range(3):
         _check_names(keys[column::3], numbers, options)
     if "split" not in header and len({graph for _, graph in graphs}) == len(graphs):
@@ -154,10 +146,7 @@ def read_edge_list(text: str, options: Options) -> dict[str, Any]:
     edges, numbers = [], []
     for number, line in enumerate(text.split("\n"), 1):
         line, brace, rest = line.strip().partition("{")
-        cells = [
-            _value(cell.strip('"'))
-            for cell in re.findall(r"\(.*?\)(?=\s|$)|[^\s,;]+", line.partition("#")[0])
-        ]
+        cells = [_value(cell.strip('"')) for cell in re.findall(r"\(.*?\)(?=\s|$)|[^\s,;]+", line.partition("#")[0])]
         if line.startswith("%%MatrixMarket"):
             raise InputError(f"{options.name} is Matrix Market text. Save it with scipy.sparse.save_npz.")
         if not cells or line.startswith("%"):
@@ -170,14 +159,10 @@ def read_edge_list(text: str, options: Options) -> dict[str, Any]:
         numbers.append(number)
     named = [i for i, edge in enumerate(edges) if isinstance(edge[0], str) and isinstance(edge[1], str)]
     if named == [0] and len(edges) > 1:
-        raise _line_error(
-            numbers[0], options, "could be a header or an edge. Remove it, or write source,target."
-        )
+        raise _line_error(numbers[0], options, "could be a header or an edge. Remove it, or write source,target.")
     ends = [end for edge in edges for end in edge[:2]]
     numbered = bool(ends) and all(isinstance(end, int) for end in ends)
-    return _graph(edges, []) | {
-        "counted": numbered and ends[:2] == [max(ends[::2] + ends[3::2]), len(edges) - 1]
-    }
+    return _graph(edges, []) | {"counted": numbered and ends[:2] == [max(ends[::2] + ends[3::2]), len(edges) - 1]}
 
 
 def check_first_lines(graphs: list[Any], options: Options) -> None:
@@ -200,9 +185,7 @@ def smiles_in(text: str, options: Options) -> dict[str, list[str]]:
             splits.setdefault(split, []).append(row[at["smiles"]])
         return splits
     lines = (line.strip() for line in text.split("\n"))
-    return {
-        "": [re.split(r"[\s,;]", line)[0].strip('"') for line in lines if line and not line.startswith("# ")]
-    }
+    return {"": [re.split(r"[\s,;]", line)[0].strip('"') for line in lines if line and not line.startswith("# ")]}
 
 
 def read_digress(text: str, options: Options) -> list[Any]:
@@ -214,9 +197,7 @@ def read_digress(text: str, options: Options) -> list[Any]:
         options.check_nodes((n,), g)
         x, e = (np.array(parts[i].split() if parts else [], np.float32) for i in (2, 3))
         if not parts or len(x) != n or len(e) != n * n:
-            raise options.error(
-                g, "is cut short or damaged: X needs N numbers and E needs N rows. Save it again."
-            )
+            raise options.error(g, "is cut short or damaged: X needs N numbers and E needs N rows. Save it again.")
         graphs.append([x, e.reshape(n, n)])
     return graphs
 

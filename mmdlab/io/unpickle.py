@@ -151,9 +151,7 @@ class Matrix(Sparse):
         at: Any
         if self.layout in ("csr", "csc"):
             counts, minor = np.diff(state["indptr"]), state["indices"]
-            require(
-                ((counts >= 0) & (counts <= len(minor))).all() and counts.sum() <= len(minor), "bad indptr"
-            )
+            require(((counts >= 0) & (counts <= len(minor))).all() and counts.sum() <= len(minor), "bad indptr")
             major = np.repeat(np.arange(len(counts)), counts)
             at, data = (major, minor[: len(major)])[:: 1 if self.layout == "csr" else -1], data[: len(major)]
         elif self.layout == "coo":

@@ -29,9 +29,7 @@ def public(name: str, root: str) -> GraphSet:
             return _ego(_structure(datasets.Planetoid(str(folder), "CiteSeer")))
         graphs = _structure(datasets.TUDataset(str(folder), "DD"))
     except OSError as error:
-        raise InputError(
-            f"Cannot fetch or store {name} in {root} ({error}). Give a file of graphs."
-        ) from error
+        raise InputError(f"Cannot fetch or store {name} in {root} ({error}). Give a file of graphs.") from error
     graphs = graphs.induced(graphs.degrees > 0)
     return graphs[(graphs.n_nodes >= 100) & (graphs.n_nodes <= 500)]
 

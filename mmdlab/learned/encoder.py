@@ -27,9 +27,7 @@ class Encoder:
     `settings` holds the options that it was fitted with, and `losses` the mean loss of each epoch.
     """
 
-    def __init__(
-        self, network: GIN, inputs: Inputs, settings: dict[str, Any], losses: Sequence[float]
-    ) -> None:
+    def __init__(self, network: GIN, inputs: Inputs, settings: dict[str, Any], losses: Sequence[float]) -> None:
         self._network = network.eval().requires_grad_(False)
         self._inputs = inputs
         self.settings = settings
@@ -69,9 +67,7 @@ class Encoder:
             inputs, settings = Inputs(**about["inputs"]), about["settings"]
             network = GIN(*inputs.widths, settings["rounds"], settings["width"], np.random.default_rng(0))
             network.load_state_dict(weights)
-            if set(inputs.structure) - set(STRUCTURE) or not all(
-                map(torch.all, map(torch.isfinite, weights.values()))
-            ):
+            if set(inputs.structure) - set(STRUCTURE) or not all(map(torch.all, map(torch.isfinite, weights.values()))):
                 raise ValueError("unknown inputs, or weights that are not finite")
             return cls(network, inputs, settings, about["losses"])
         except InputError:
@@ -79,6 +75,4 @@ class Encoder:
         except OSError as error:
             raise InputError(f"Cannot read {path} ({error}). Check the path.") from error
         except (safetensors.SafetensorError, ValueError, KeyError, TypeError, RuntimeError) as error:
-            raise InputError(
-                f"{path} is not a saved encoder, or is damaged ({error!r}). Save it again."
-            ) from error
+            raise InputError(f"{path} is not a saved encoder, or is damaged ({error!r}). Save it again.") from error

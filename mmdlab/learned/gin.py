@@ -67,9 +67,7 @@ class Layer(nn.Module):
     def forward(self, a: Tensor, momentum: float) -> Tensor:
         if self.training:
             z = functional.linear(a, self.weight)
-            return functional.batch_norm(
-                z, self.mean, self.variance, None, self.bias, True, momentum, 1.0
-            ).relu_()
+            return functional.batch_norm(z, self.mean, self.variance, None, self.bias, True, momentum, 1.0).relu_()
         gain = (self.variance + 1).rsqrt()
         return functional.linear(a, gain[:, None] * self.weight, self.bias - gain * self.mean).relu_()
 
@@ -77,13 +75,9 @@ class Layer(nn.Module):
 class GIN(nn.Module):
     """Each round passes h(v) + Σ h(u), with the summed features of v's edges, through two `Layer`s."""
 
-    def __init__(
-        self, inputs: int, edge_inputs: int, rounds: int, width: int, rng: np.random.Generator
-    ) -> None:
+    def __init__(self, inputs: int, edge_inputs: int, rounds: int, width: int, rng: np.random.Generator) -> None:
         super().__init__()
-        self.first = nn.ModuleList(
-            Layer((width if i else inputs) + edge_inputs, width, rng) for i in range(rounds)
-        )
+        self.first = nn.ModuleList(Layer((width if i else inputs) + edge_inputs, width, rng) for i in range(rounds))
         self.second = nn.ModuleList(Layer(width, width, rng) for _ in range(rounds))
 
     def layers(self) -> list[Layer]:
@@ -109,9 +103,7 @@ class GIN(nn.Module):
             a = _Aggregate.apply(h, indices, indptr)
             h = second(first(a if incident is None else torch.cat((a, incident), 1), momentum), momentum)
             nodes.append(h)
-        return torch.cat(
-            [h.new_zeros(len(graphs), h.shape[1]).index_add_(0, owners, h) for h in nodes], 1
-        ), nodes
+        return torch.cat([h.new_zeros(len(graphs), h.shape[1]).index_add_(0, owners, h) for h in nodes], 1), nodes
 
     @torch.no_grad()
     def project(self) -> None:

@@ -62,9 +62,7 @@ class Inputs:
         nodes += self._attributes(graphs, "node", graphs.offsets[-1])
         edges = np.hstack(self._attributes(graphs, "edge", len(graphs.indices))) if self.widths[1] else None
         columns = np.column_stack(nodes)
-        return GraphSet(
-            graphs.offsets, graphs.indptr, graphs.indices, node_features=columns, edge_features=edges
-        )
+        return GraphSet(graphs.offsets, graphs.indptr, graphs.indices, node_features=columns, edge_features=edges)
 
     def _attributes(self, graphs: GraphSet, part: str, count: int) -> list[np.ndarray]:
         known, labels = getattr(self, f"{part}_labels"), getattr(graphs, f"{part}_labels")

@@ -25,9 +25,7 @@ def jensen_shannon(nodes: Tensor, graphs: Tensor, owners: Tensor) -> Tensor:
     """With T = node · graph: mean softplus(-T) over own graphs + mean softplus(T) over others - 2 ln 2."""
     scores = nodes @ graphs.T
     own = scores.gather(1, owners[:, None])
-    others = (functional.softplus(scores).sum() - functional.softplus(own).sum()) / (
-        scores.numel() - len(own)
-    )
+    others = (functional.softplus(scores).sum() - functional.softplus(own).sum()) / (scores.numel() - len(own))
     return functional.softplus(-own).mean() + others - 2 * math.log(2)
 
 

@@ -103,11 +103,7 @@ def _batches(graphs: GraphSet, size: int, rng: np.random.Generator) -> Iterator[
 
 
 def _train(
-    network: GIN,
-    objective: torch.nn.Module,
-    graphs: GraphSet,
-    settings: dict[str, Any],
-    rng: np.random.Generator,
+    network: GIN, objective: torch.nn.Module, graphs: GraphSet, settings: dict[str, Any], rng: np.random.Generator
 ) -> list[float]:
     for layer in network.layers():
         torch.nn.init.zeros_(layer.bias)  # each ReLU then starts by bending in the middle of the data

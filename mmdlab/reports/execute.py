@@ -32,9 +32,7 @@ class ThisInterpreter(AsyncKernelManager):
     async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
         environment = {k: v for k, v in os.environ.items() if k != "MPLBACKEND"}  # figures must come inline
         options["extra_arguments"] = [*options.get("extra_arguments", ()), "--IPKernelApp.log_level=CRITICAL"]
-        await super().start_kernel(
-            **options | {"env": environment | {"MMDLAB_PROGRESS": str(int(watched()))}}
-        )
+        await super().start_kernel(**options | {"env": environment | {"MMDLAB_PROGRESS": str(int(watched()))}})
 
 
 def suite() -> list[Path]:
@@ -68,9 +66,7 @@ def defaults_of(path: Path) -> dict[str, Any]:
     try:
         return next((literals(cell.source) for cell in tagged(read(path), "parameters")), {})
     except SyntaxError as error:
-        raise InputError(
-            f"The parameters cell of {path} is not plain Python. Keep only assignments in it."
-        ) from error
+        raise InputError(f"The parameters cell of {path} is not plain Python. Keep only assignments in it.") from error
 
 
 def checked_parameters(path: Path, parameters: Mapping[str, Any]) -> dict[str, Any]:
@@ -105,9 +101,7 @@ def execute(path: Path, parameters: Mapping[str, Any]) -> NotebookNode:
         if error.ename == "InputError":
             raise InputError(error.evalue) from error
         raise
-    notebook.metadata = NotebookNode(
-        kernelspec=NotebookNode(KERNELSPEC), language_info=NotebookNode(name="python")
-    )
+    notebook.metadata = NotebookNode(kernelspec=NotebookNode(KERNELSPEC), language_info=NotebookNode(name="python"))
     for number, cell in enumerate(notebook.cells):
         cell.metadata = NotebookNode(tags=cell.metadata.tags) if cell.metadata.get("tags") else NotebookNode()
         if "id" in cell:

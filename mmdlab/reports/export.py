@@ -75,9 +75,7 @@ def _cell(cell: NotebookNode) -> str:
         return ""
     tags, source = cell.metadata.get("tags", ()), cell.source
     if "injected-parameters" in tags:
-        source = "\n".join(
-            ["# This run", *(f"{k} = {_without_folders(v)!r}" for k, v in literals(source).items())]
-        )
+        source = "\n".join(["# This run", *(f"{k} = {_without_folders(v)!r}" for k, v in literals(source).items())])
     code = highlight(source, PythonLexer(), HtmlFormatter())
     if "hide-input" in tags:
         code = f"<details><summary>code</summary>{code}</details>"
@@ -92,9 +90,7 @@ def _title(notebook: NotebookNode) -> str:
 def _page(title: str, body: str) -> str:
     head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
     head += f"<title>{escape(title)}</title><style>{CSS}</style>"
-    return (
-        f'<!DOCTYPE html>\n<html lang="en"><head>{head}</head>\n<body><main>\n{body}\n</main></body></html>\n'
-    )
+    return f'<!DOCTYPE html>\n<html lang="en"><head>{head}</head>\n<body><main>\n{body}\n</main></body></html>\n'
 
 
 def export(notebook: NotebookNode, stem: Path) -> None:
@@ -113,10 +109,7 @@ def export_index(executed: Sequence[Path], page: Path) -> None:
         notebook = read(path)
         sentence = "".join(map(_outputs, tagged(notebook, "finding")[:1]))
         figures = [
-            o
-            for cell in tagged(notebook, "finding-figure")
-            for o in cell.outputs
-            if "image/png" in o.get("data", ())
+            o for cell in tagged(notebook, "finding-figure") for o in cell.outputs if "image/png" in o.get("data", ())
         ]
         link = f'<a href="{escape(path.stem)}.html">'
         heading, figure = f"<h2>{link}{escape(_title(notebook))}</a></h2>", "".join(map(_output, figures[:1]))

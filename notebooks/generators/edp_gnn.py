@@ -54,9 +54,7 @@ class Layer(nn.Module):
         super().__init__()
         self.start = LevelLinear(width + inputs, width)
         self.epsilon = nn.Parameter(torch.zeros(rounds))
-        self.updates = nn.ModuleList(
-            mlp(inputs * width, 2 * width, width, activation=nn.SiLU) for _ in range(rounds)
-        )
+        self.updates = nn.ModuleList(mlp(inputs * width, 2 * width, width, activation=nn.SiLU) for _ in range(rounds))
         self.readout = mlp((rounds + 1) * width, 2 * width, width, activation=nn.SiLU)
         # One linear map of [channels_ij, x_i, x_j], in parts, so that the nodes' part is not redone per pair.
         self.from_pair, self.from_ends = LevelLinear(inputs, hidden), LevelLinear(width, 2 * hidden)

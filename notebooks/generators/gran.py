@@ -80,9 +80,7 @@ class GRAN(Model):
     def loss(self, graphs: Sequence[np.ndarray], rng: Rng) -> Tensor:
         """Nats a node."""
         new = torch.from_numpy(rng.integers(1, np.repeat([len(graph) for graph in graphs], self.rows)))
-        return -self.log_likelihood(
-            padded(graphs, self.max_nodes).repeat_interleave(self.rows, 0), new
-        ).mean()
+        return -self.log_likelihood(padded(graphs, self.max_nodes).repeat_interleave(self.rows, 0), new).mean()
 
     @torch.no_grad()
     def sample(self, sizes: np.ndarray, rng: Rng) -> list[nx.Graph]:

@@ -3,7 +3,7 @@
 # Geometric fetches that dataset.
 datasets: [lobster, grid, community, proteins, ego, zinc]
 variant_datasets: [lobster, grid, ego]
-seeds: 3
+seeds: 6
 train_graphs: 192
 scored_graphs: 300
 epochs: 40

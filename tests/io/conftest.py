@@ -54,9 +54,7 @@ def write_binary(folder):
     larger = [nx.compose(graph, nx.Graph([(0, 9)])) for graph in graphs]
     numbered = [nx.relabel_nodes(graph, np.int64) for graph in graphs]
     pickles = {f"both-{protocol}.pkl": (numbered, protocol) for protocol in range(6)}
-    pickles |= {
-        f"edge-dense{p}.p": ([np.asfortranarray(e.astype(">f4")) for e in dense], p) for p in (0, 2, 5)
-    }
+    pickles |= {f"edge-dense{p}.p": ([np.asfortranarray(e.astype(">f4")) for e in dense], p) for p in (0, 2, 5)}
     pickles |= {
         f"edge-{form.__name__}.pickle": (list(map(form, dense)), 4)
         for form in (sp.csr_matrix, sp.csc_array, sp.coo_matrix, sp.lil_matrix, sp.dok_matrix)
@@ -97,9 +95,7 @@ def write_binary(folder):
     write_graphs(graphs, folder / "both-own.npz")
     tensors = [e.float() for _, e in pairs]
     collated, slices = InMemoryDataset.collate(datas)
-    bare, bare_slices = InMemoryDataset.collate(
-        [Data(edge_index=d.edge_index, num_nodes=len(d.x)) for d in datas]
-    )
+    bare, bare_slices = InMemoryDataset.collate([Data(edge_index=d.edge_index, num_nodes=len(d.x)) for d in datas])
     spectra = [[torch.linalg.eigh(e)[i] for e in tensors] for i in (0, 1)]
     for name, content in {
         "edge-list.pt": [
@@ -144,9 +140,7 @@ def write_text(folder):
         "both-digress.txt": dump,
         "both.json": json.dumps(linked, indent=1),
         "both.jsonl": "\n".join(json.dumps(nx.node_link_data(graph, edges="edges")) for graph in graphs),
-        "edge-matrices.json": json.dumps(
-            [nx.to_numpy_array(graph, weight="type").tolist() for graph in graphs]
-        ),
+        "edge-matrices.json": json.dumps([nx.to_numpy_array(graph, weight="type").tolist() for graph in graphs]),
         "edge.csv": "graph,source,target,type\n" + "".join(",".join(map(str, row)) + "\n" for row in rows),
         "none.tsv": "dst\tsrc\tgraph_id\n" + "".join(f"{v}\t{u}\tg{g}\n" for g, u, v, _ in rows),
         "both-tu/T_A.txt": "".join(f"{u + 1}, {v + 1}\n" for u, v in union.edges),

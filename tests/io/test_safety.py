@@ -137,9 +137,7 @@ def check_valid(graphs):
 def damage(data, rng):
     at = rng.integers(len(data))
     new = data[rng.integers(len(data))] if rng.random() < 0.5 else rng.integers(256)
-    return [data[:at], data[:at] + data[at + 1 :], *[data[:at] + bytes([new]) + data[at + 1 :]] * 3][
-        rng.integers(5)
-    ]
+    return [data[:at], data[:at] + data[at + 1 :], *[data[:at] + bytes([new]) + data[at + 1 :]] * 3][rng.integers(5)]
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -62,9 +62,7 @@ def test_node_order_and_batching_change_nothing(method, labelled, monkeypatch):
 
 def test_reordered_copies_score_zero(lobsters):
     encoder, rng = fit_encoder(lobsters, method="random"), np.random.default_rng(0)
-    found = feature_metrics(
-        encoder([lobsters[0]] * 10), encoder(reordered(lobsters[0], rng) for _ in range(10))
-    )
+    found = feature_metrics(encoder([lobsters[0]] * 10), encoder(reordered(lobsters[0], rng) for _ in range(10)))
     assert found["mmd2_rbf"] < 1e-12 and found["coverage"] == 1
 
 
@@ -72,9 +70,7 @@ def test_reordered_copies_score_zero(lobsters):
 def test_the_seed_alone_decides_and_global_state_is_untouched(method, lobsters):
     def state():
         numpy_state = np.random.get_state()  # noqa: NPY002
-        return pickle.dumps(
-            (random.getstate(), numpy_state, torch.get_rng_state().numpy(), torch.get_num_threads())
-        )
+        return pickle.dumps((random.getstate(), numpy_state, torch.get_rng_state().numpy(), torch.get_num_threads()))
 
     rows, threads = [], torch.get_num_threads()
     try:
@@ -184,7 +180,5 @@ def test_training_that_cannot_work_is_an_error(labelled):
 
 def test_without_torch_the_error_names_the_extra():
     code = "import sys; sys.modules['torch'] = None; import mmdlab.learned"
-    last = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr.splitlines()[
-        -1
-    ]
+    last = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr.splitlines()[-1]
     assert "InputError" in last and 'pip install ".[learned]"' in last

@@ -72,9 +72,7 @@ def test_values_and_gradients_match_pytorch_geometric(lobsters):
         pooled.append(global_add_pool(h, torch.tensor(graphs.owners)))
     results = network(graphs)[0], torch.cat(pooled, 1)
     torch.testing.assert_close(*results)
-    torch.testing.assert_close(
-        *(torch.autograd.grad(r.square().sum(), network.parameters()) for r in results)
-    )
+    torch.testing.assert_close(*(torch.autograd.grad(r.square().sum(), network.parameters()) for r in results))
 
 
 def test_the_lipschitz_bound_holds_with_the_projection_and_fails_without(lobsters):

@@ -22,9 +22,7 @@ def trees(count, rng):
 @pytest.fixture
 def own_file(tmp_path):
     graphs = trees(40, 0)
-    mmdlab.write_graphs(
-        replace(graphs, node_labels=Labels.of(graphs.degrees.clip(max=3))), tmp_path / "own.npz"
-    )
+    mmdlab.write_graphs(replace(graphs, node_labels=Labels.of(graphs.degrees.clip(max=3))), tmp_path / "own.npz")
     return str(tmp_path / "own.npz")
 
 

@@ -26,9 +26,7 @@ def test_label_randomisation_raises_the_learned_score_and_keeps_the_structure(ki
     trees = generate("tree", 80, nodes=(15, 25)).to_networkx()
     for tree in trees:
         nx.set_node_attributes(tree, {v: min(d, 3) for v, d in tree.degree}, "label")
-        nx.set_edge_attributes(
-            tree, {e: min(tree.degree[e[0]], tree.degree[e[1]], 2) for e in tree.edges}, "label"
-        )
+        nx.set_edge_attributes(tree, {e: min(tree.degree[e[0]], tree.degree[e[1]], 2) for e in tree.edges}, "label")
     graphs, rng = mmdlab.as_graphs(trees), np.random.default_rng(0)
     encoder = fit_encoder(graphs[:20], epochs=5)
     changed = [study.randomise_labels(graphs[20:], kind, level, rng) for level in (0, 0.2, 0.5, 1)]
