@@ -26,7 +26,7 @@ lint: .venv/.dev
 reports: .venv/.dev
 	rm -rf build/suite
 	$(BIN)/mmdlab run --out build/suite
-	cp build/suite/*.html reports/
+	cp build/suite/*.html build/suite/02_*.png reports/
 	cp build/suite/*.ipynb notebooks/
 
 # The error rates in docs/statistics.md. PROTEINS names a file of real proteins.

@@ -110,6 +110,12 @@ def test_a_tutorial_runs_on_a_users_graphs(name, tmp_path):
     run(name, graphs=str(file), count=12, seed=3)
 
 
+def test_the_verdict_notebook_runs_on_a_users_graphs(tmp_path):
+    mmdlab.write_graphs(mmdlab.datasets.generate("planar", 90, nodes=(8, 14), rng=5), tmp_path / "mine.npz")
+    notebook = run("07", families=["tree"], graphs=str(tmp_path / "mine.npz"), count=12, trials=3, seed=3)
+    assert "mine" in text(tagged(notebook, "finding-figure"))
+
+
 def test_too_few_graphs_are_refused(tmp_path):
     mmdlab.write_graphs(mmdlab.datasets.generate("tree", 3, nodes=8), tmp_path / "few.npz")
     with pytest.raises(mmdlab.InputError, match=r"has 3 graph.*Add graphs"):

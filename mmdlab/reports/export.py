@@ -1,5 +1,6 @@
 """One HTML file for an executed notebook: no script, nothing from the network, and formulas as MathML."""
 
+import base64
 import re
 from collections.abc import Sequence
 from html import escape
@@ -14,7 +15,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from ..files import write_text
+from ..files import replacing, write_text
 from ..parameters import literals
 from .execute import read, tagged
 
@@ -103,7 +104,7 @@ def export(notebook: NotebookNode, stem: Path) -> None:
 
 
 def export_index(executed: Sequence[Path], page: Path) -> None:
-    """A page with each notebook's question, its cell tagged finding, and the one tagged finding-figure."""
+    """A page with each notebook's question, its cell tagged finding, and its finding-figure, also saved as PNG."""
     cards = []
     for path in executed:
         notebook = read(path)
@@ -111,6 +112,9 @@ def export_index(executed: Sequence[Path], page: Path) -> None:
         figures = [
             o for cell in tagged(notebook, "finding-figure") for o in cell.outputs if "image/png" in o.get("data", ())
         ]
+        if figures:
+            with replacing(path.with_suffix(".png")) as scratch:
+                scratch.write_bytes(base64.b64decode(figures[0].data["image/png"]))
         link = f'<a href="{escape(path.stem)}.html">'
         heading, figure = f"<h2>{link}{escape(_title(notebook))}</a></h2>", "".join(map(_output, figures[:1]))
         cards.append(f'<section class="card"><div>{heading}{sentence}</div>{link}{figure}</a></section>')
