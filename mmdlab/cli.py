@@ -77,15 +77,15 @@ def evaluate(out: str, **options: Any) -> None:
 
     Repeat a NAME to give several runs of one model. With no files, runs the built-in example.
     """
-    from .reports.execute import execute
+    from .reports.execute import execute, tagged
     from .reports.export import export
-    from .results import Evaluation
 
     folder = Path(out).expanduser()
     _check_writable(folder)
     notebook = execute(NOTEBOOKS / "evaluate.ipynb", _given(options) | {"out": str(folder)})
     export(notebook, folder / "report")
-    click.echo(f"{Evaluation.load(folder / 'results.json')}\n\nReport: {folder / 'report.html'}")
+    (summary,) = tagged(notebook, "summary")
+    click.echo(f"{summary.outputs[-1].data['text/plain']}\n\nReport: {folder / 'report.html'}")
 
 
 def _parameter_file(path: Path) -> dict[str, Any]:
