@@ -122,6 +122,13 @@ def test_run_refuses_before_it_starts(small, tmp_path, arguments, message):
     assert not (tmp_path / "out").exists()
 
 
+def test_a_missing_package_is_named(small, tmp_path):
+    small.write_text(small.read_text().replace("import sys", "import not_installed"))
+    done = command("run", small, "--out", tmp_path / "out")
+    assert done.exit_code == 2
+    assert "No module named 'not_installed'. Install it." in done.output
+
+
 def test_plain_papermill_is_held_to_the_same_parameters(small):
     notebook = papermill.execute_notebook(small, None, {"flag": "false"}, progress_bar=False)
     assert notebook.cells[-1].outputs[0].text.startswith("(False,")

@@ -100,6 +100,9 @@ def execute(path: Path, parameters: Mapping[str, Any]) -> NotebookNode:
     except papermill.PapermillExecutionError as error:
         if error.ename == "InputError":
             raise InputError(error.evalue) from error
+        if error.ename == "ModuleNotFoundError":
+            remedy = "Install it. The notebooks on learned features need mmdlab's extra: pip install '.[learned]'."
+            raise InputError(f"{path.name} cannot run: {error.evalue}. {remedy}") from error
         raise
     notebook.metadata = NotebookNode(kernelspec=NotebookNode(KERNELSPEC), language_info=NotebookNode(name="python"))
     for number, cell in enumerate(notebook.cells):
