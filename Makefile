@@ -38,7 +38,8 @@ error-rates: .venv/.base
 bench: .venv-bench/.installed
 	.venv-bench/bin/mmdlab run notebooks/benchmark/benchmark.ipynb -p proteins "$(PROTEINS)" -p molecules "$(ZINC)" --out build/bench
 	cp build/bench/benchmark.html reports/
-	cp build/bench/benchmark.ipynb notebooks/benchmark/
+	.venv-bench/bin/jupyter nbconvert build/bench/benchmark.ipynb --to notebook --output-dir notebooks/benchmark \
+		--TagRemovePreprocessor.enabled True --TagRemovePreprocessor.remove_cell_tags injected-parameters
 
 .venv/.base: pyproject.toml
 	$(PYTHON) -m venv .venv

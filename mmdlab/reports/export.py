@@ -119,5 +119,5 @@ def export_index(executed: Sequence[Path], page: Path) -> None:
         heading, figure = f"<h2>{link}{escape(_title(notebook))}</a></h2>", "".join(map(_output, figures[:1]))
         cards.append(f'<section class="card"><div>{heading}{sentence}</div>{link}{figure}</a></section>')
     title = "mmdlab: which graph generative model is really better?"
-    intro = "<p>Each report is an executed notebook. Its finding, shown here, is computed from its own results.</p>"
+    intro = "<p>Each report is an executed notebook, small by default. Its finding is computed from its results.</p>"
     write_text(page, _page(title, f"<h1>{title}</h1>{intro}\n" + "\n".join(cards)))
