@@ -9,6 +9,7 @@ can be negative. Distances are computed once, a cache-sized block at a time, for
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -36,14 +37,15 @@ def _distinct(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     if len(points) <= BLOCK:
         return points, np.arange(len(points)), np.ones(len(points))
     places: dict[bytes, int] = {}
-    place = np.array([places.setdefault(row.tobytes(), len(places)) for row in points])
+    place = np.array([places.setdefault(blake2b(row.tobytes()).digest(), len(places)) for row in points])
     _, first, counts = np.unique(place, return_index=True, return_counts=True)
     return points if len(first) == len(points) else points[first], place, counts.astype(float)
 
 
 def kernel_sums(x: np.ndarray, y: np.ndarray | None, metric: str, kernels: Profiles) -> tuple[np.ndarray, np.ndarray]:
     """Σ_j k(x_i, y_j) for each i and Σ_i k(x_i, y_j) for each j, a row a kernel. With no y, x meets itself."""
-    sides = [_distinct(points) for points in coordinates(metric, *([x] if y is None else [x, y]))]
+    pending = coordinates(metric, *([x] if y is None else [x, y]))
+    sides = [_distinct(pending.pop(0)) for _ in range(len(pending))]  # each large matrix is freed in turn
     (left, left_place, left_count), (right, right_place, right_count) = sides[0], sides[-1]
     count = len(list(kernels(np.zeros((1, 1)))))
 

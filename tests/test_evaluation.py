@@ -94,10 +94,11 @@ def test_two_perfect_models_tie_each_in_its_own_band(evaluator):
 
 
 def test_a_score_on_its_floor_is_marked():
-    found = mmdlab.evaluate(generate("planar", 20), {"a": generate("planar", 30, rng=1)})
+    """Clustering histograms of SBM graphs lie many bandwidths apart, so only the Gram matrix's diagonal counts."""
+    found = mmdlab.evaluate(generate("sbm", 20), {"a": generate("sbm", 30, rng=1)})
     gran = found.scores[found.scores.protocol == "gran"].set_index("descriptor")
-    assert gran.index[gran.on_floor].tolist() == ["clustering"]
-    assert gran.mmd2["clustering"] == pytest.approx(1 / 20 + 1 / 30, rel=0.2)
+    assert gran.on_floor[["degree", "clustering", "spectral"]].tolist() == [False, True, False]
+    assert gran.mmd2["clustering"] == pytest.approx(1 / 20 + 1 / 30, rel=0.05)
     assert "clustering for a" in found.warnings[0]
 
 
