@@ -69,8 +69,7 @@ def coordinates(metric: str, *matrices: np.ndarray) -> list[np.ndarray]:
     varies = np.any([(p != points[0][0]).any(axis=0) for p in points], axis=0)
     varies[0] = True
     points = [p.compress(varies, axis=1) for p in points]
-    least = np.min([p.min(axis=0) for p in points], axis=0)
-    origin = least if metric in ("tv", "emd") else points[0].mean(axis=0)
+    origin = np.min([p.min(axis=0) for p in points], axis=0) if metric in ("tv", "emd") else points[0].mean(axis=0)
     for p in points:  # these are copies already, and may be large
         p -= origin
         p *= 0.5 if metric == "tv" else 1.0

@@ -29,8 +29,7 @@ class Novelty:
     def __init__(self, reference: Admitted, train: GraphSet | None, rule: Predicate | None) -> None:
         self.rule, self.train = rule, train
         self.n_train = len(train) if train else 0
-        self.real = GraphSet.join([train, reference.graphs]) if train else reference.graphs
-        self.index = CopyIndex(self.real)
+        self.index = CopyIndex(GraphSet.join([train, reference.graphs]) if train else reference.graphs)
         own = Matches(*(column[self.n_train :] for column in self.index.own))
         counts, _ = self._counts(reference, own, "reference")
         total = len(reference.given) + reference.unparsed

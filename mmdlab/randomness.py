@@ -1,5 +1,7 @@
 """Seeds and generators. Nothing in mmdlab touches a global random state."""
 
+from typing import Any
+
 import numpy as np
 
 from .errors import check_count
@@ -22,3 +24,8 @@ def seed_of(rng: Seed) -> int:
 def at_most(size: int, limit: int, rng: np.random.Generator) -> np.ndarray:
     """All positions below `size`, or a random `limit` of them, in order."""
     return np.arange(size) if size <= limit else np.sort(rng.choice(size, limit, replace=False))
+
+
+def subsample(graphs: Any, limit: int, rng: np.random.Generator) -> Any:
+    """A random `limit` of a set's graphs; or the set itself, with its cached descriptors, if it has no more."""
+    return graphs if len(graphs) <= limit else graphs[at_most(len(graphs), limit, rng)]

@@ -11,8 +11,8 @@ from .graphs import GraphSet
 from .inference import Estimate, real_band
 from .measures import Scorer
 from .protocols import LEGACY
-from .randomness import at_most
-from .ruler import Ranking, Scale, view_grams
+from .randomness import subsample
+from .ruler import Ranking, fit_ruler, view_grams
 from .selection import ruler_sample
 from .views import STRUCTURE, Described, Views
 
@@ -44,7 +44,7 @@ class Scoreboard:
         self.ruler = {name: scale for name, scale in calibration._ruler.items() if name not in views.custom}
         if unmeasured := [name for name in self.described if name not in self.ruler]:
             real = views.describe(ruler_sample(train or reference, seed))
-            self.ruler |= {name: Scale.fit(name, real[name])[0] for name in unmeasured}
+            self.ruler |= fit_ruler({name: real[name] for name in unmeasured})
         self.ranking = Ranking(self.ruler, self.described)
         protocols = {"calibrated": calibrated_protocol(calibration), legacy: LEGACY[legacy]}
         self.scorers = {name: Scorer(protocol, reference) for name, protocol in protocols.items()}
@@ -73,7 +73,7 @@ class Scoreboard:
 
     @cached_property
     def _grams(self) -> dict[Key, list[np.ndarray]]:
-        pool = self.real[at_most(len(self.real), BAND_LIMIT, np.random.default_rng(self.seed))]
+        pool = subsample(self.real, BAND_LIMIT, np.random.default_rng(self.seed))
         by_view = view_grams(self.ruler, self.views.describe(pool))
         grams = {("calibrated", "ranking"): [np.mean(list(by_view.values()), axis=0)]}
         grams |= {("calibrated", name): [gram] for name, gram in by_view.items() if name not in STRUCTURE}

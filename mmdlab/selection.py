@@ -24,7 +24,7 @@ from .kernels import KERNELS, block_distances, coordinates, distances, median_di
 from .measures import features
 from .perturbations import PERTURBATIONS, perturb
 from .protocols import Measure
-from .randomness import Seed, at_most, seed_of
+from .randomness import Seed, at_most, seed_of, subsample
 from .ruler import fit_ruler
 from .sweep import sweep
 from .two_sample import compare_described
@@ -174,4 +174,4 @@ def select(
 
 
 def ruler_sample(real: GraphSet, seed: int) -> GraphSet:
-    return real if len(real) <= RULER_LIMIT else real[at_most(len(real), RULER_LIMIT, np.random.default_rng(seed))]
+    return subsample(real, RULER_LIMIT, np.random.default_rng(seed))

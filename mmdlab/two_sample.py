@@ -10,7 +10,7 @@ from .errors import check_count
 from .inference import N_RESAMPLES, TwoSampleResult, aggregated_test
 from .inputs import admit
 from .kernels import shifted_kernel
-from .randomness import Seed, at_most, generator
+from .randomness import Seed, at_most, generator, subsample
 from .ruler import Scale
 from .views import Described, Descriptors, Views, rows, stacked
 
@@ -53,5 +53,5 @@ def two_sample_test(
     views = Views.of(reference, labels=labels, custom=descriptors)
     real = admit(reference, "reference", least=2, views=views).graphs
     other = admit(samples, "samples", least=2, real=real, views=views).graphs
-    x, y = (g if len(g) <= TEST_LIMIT else g[at_most(len(g), TEST_LIMIT, source)] for g in (real, other))
+    x, y = (subsample(g, TEST_LIMIT, source) for g in (real, other))
     return compare_described(views.describe(x), views.describe(y), source, n_resamples)

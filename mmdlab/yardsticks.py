@@ -9,7 +9,7 @@ from .calibration import Calibration, measure_of
 from .graphs import GraphSet
 from .inference import ALPHA
 from .perturbations import PERTURBATIONS
-from .randomness import at_most
+from .randomness import subsample
 from .ruler import Ranking, Ruler
 from .selection import affordable, damage, grid_mmd2
 from .threads import thread_map
@@ -30,7 +30,7 @@ def rewiring_curve(
     """The ranking score of real graphs with a share of their edges rewired. With no `train`, half against half."""
     if train is None:
         reference, train = (reference[half] for half in np.array_split(rng.permutation(len(reference)), 2))
-    ranking = Ranking(ruler, views.describe(reference[at_most(len(reference), REWIRING_LIMIT, rng)]))
+    ranking = Ranking(ruler, views.describe(subsample(reference, REWIRING_LIMIT, rng)))
     spare, levels = affordable(train, rng), np.concatenate(([0], LADDER))
     scores = [ranking.estimate(views.describe(damage(spare, "rewire_edges", x, rng)))[0].mmd2 for x in levels]
     return pd.DataFrame({"level": levels, "mmd2": scores})
@@ -95,10 +95,7 @@ def first_shares(
     best = table.correlation.max()
     table = table[table.correlation >= min(best, SENSIBLE * best)]
     sets = [reference, *(run for runs in models.values() for run in runs)]
-    sets = [
-        s[at_most(len(s), STABILITY_LIMIT, np.random.default_rng(seed))] if len(s) > STABILITY_LIMIT else s
-        for s in sets
-    ]
+    sets = [subsample(s, STABILITY_LIMIT, np.random.default_rng(seed)) for s in sets]
     by_run = grid_mmd2(sets[0], sets[1:], [measure_of(row) for row in table.itertuples()], {})
     ends = np.cumsum([len(runs) for runs in models.values()])
     scores = np.column_stack([runs.mean(axis=1) for runs in np.split(by_run, ends[:-1], axis=1)])
