@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .errors import InputError, check_choice
-from .exponential import expm1
-from .threads import REORDER, compiled
+from ._utils.errors import InputError, check_choice
+from ._utils.exponential import expm1
+from ._utils.threads import REORDER, compiled
 
 __all__ = ["KERNELS", "distances", "gram"]
 

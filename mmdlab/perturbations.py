@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .convert import as_graphs
-from .errors import InputError, check_choice
-from .graphs import GraphSet, pointers, ranges
-from .randomness import Seed, generator
-from .threads import compiled
+from ._utils.errors import InputError, check_choice
+from ._utils.randomness import Seed, generator
+from ._utils.threads import compiled
+from .graphs import GraphSet, as_graphs, pointers, ranges
 
 PERTURBATIONS = ("add_edges", "remove_edges", "rewire_edges", "add_nodes")
 
@@ -42,6 +41,19 @@ def perturb(graphs: Any, kind: str, level: float, *, p_connect: float = 0.15, rn
     }
     u, v, arcs = change[kind](packed, level, source)
     return _assemble(packed, packed.n_nodes, slice(None), u, v, arcs, source)
+
+
+def applicable(graphs: GraphSet) -> tuple[str, ...]:
+    """The perturbations that mean something for these graphs."""
+    return PERTURBATIONS
+
+
+def damage(graphs: GraphSet, kind: str, share: float, rng: np.random.Generator) -> GraphSet:
+    """Perturb `share` of the edges or nodes. Additions follow the set's own density, whatever its size."""
+    pairs = max((graphs.n_nodes * (graphs.n_nodes - 1) // 2).sum(), 1)
+    density = float(np.clip(graphs.n_edges.sum() / pairs, 1e-4, 1 - 1e-4))
+    level = share * min(density / (1 - density), 1.0) if kind == "add_edges" else share
+    return perturb(graphs, kind, level, p_connect=density, rng=rng)
 
 
 def _assemble(

@@ -11,11 +11,11 @@ from click.testing import CliRunner
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 import mmdlab
+from mmdlab._utils.files import NOTEBOOKS
 from mmdlab.cli import main
 from mmdlab.datasets import generate
-from mmdlab.files import NOTEBOOKS
-from mmdlab.job import model_files
-from mmdlab.parameters import typed
+from mmdlab.evaluation.job import model_files
+from mmdlab.report.parameters import typed
 
 ODD_NAMES = ["<b>x</b>", "a_b% $^$", "=1+1"]
 
@@ -38,7 +38,7 @@ def small(tmp_path):
     cells = [
         new_markdown_cell("# Is $x^2$ large?\n\n$$\\frac{a}{b}$$"),
         new_code_cell('flag = True\nsize = 3\nrate = 0.5\npath = ""', metadata={"tags": ["parameters"]}),
-        new_code_cell("from mmdlab.display import setup\nsetup()"),
+        new_code_cell("from mmdlab.report.display import setup\nsetup()"),
         new_code_cell("import sys\nprint(repr((flag, size, rate)), sys.prefix)"),
     ]
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}

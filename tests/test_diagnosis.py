@@ -4,9 +4,9 @@ import pytest
 from scipy.stats import binom
 
 from mmdlab import as_graphs, perturb
-from mmdlab.conclusions import fault
 from mmdlab.datasets import generate
-from mmdlab.diagnosis import diagnose, structure
+from mmdlab.evaluation.conclusions import fault
+from mmdlab.metrics.diagnosis import diagnose, structure
 
 
 def faults(reference, samples):

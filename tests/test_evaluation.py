@@ -8,9 +8,10 @@ import pandas as pd
 import pytest
 
 import mmdlab
-from mmdlab import Evaluation, Evaluator, InputError, InputWarning, perturb, read_graphs, tables
+from mmdlab import Evaluation, Evaluator, InputError, InputWarning, perturb, read_graphs
 from mmdlab.datasets import generate
-from mmdlab.results import FRAMES
+from mmdlab.evaluation import tables
+from mmdlab.evaluation.results import FRAMES
 
 
 def planar(count, seed, level=0.0):

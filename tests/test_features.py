@@ -3,7 +3,8 @@ import pytest
 from scipy import linalg
 from scipy.spatial.distance import cdist
 
-from mmdlab import InputError, feature_metrics, features
+from mmdlab import InputError, feature_metrics
+from mmdlab.metrics import embedding as features
 
 
 def direct(x, y, k=5):

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from mmdlab._utils.files import NOTEBOOKS
 from mmdlab.datasets import generate
-from mmdlab.files import NOTEBOOKS
 
 torch = pytest.importorskip("torch")
 

@@ -6,16 +6,16 @@ from scipy.spatial.distance import cdist
 from scipy.stats import binom
 
 from mmdlab import GraphSet, InputError, perturb, read_graphs, two_sample_test
-from mmdlab.classifier import js_bound
 from mmdlab.datasets import generate
-from mmdlab.inference import Estimate, aggregated_test, difference, holm, labelings, real_band
+from mmdlab.descriptors.views import Views
 from mmdlab.kernels import gram
+from mmdlab.metrics.classifier import js_bound
+from mmdlab.metrics.verdicts import compare_pairs
 from mmdlab.mmd import mmd2
+from mmdlab.mmd.inference import Estimate, aggregated_test, difference, holm, labelings, real_band
 from mmdlab.perturbations import PERTURBATIONS
-from mmdlab.ruler import Ranking, fit_ruler
-from mmdlab.selection import damage
-from mmdlab.verdicts import compare_pairs
-from mmdlab.views import Views
+from mmdlab.selection.algorithm import damage
+from mmdlab.selection.ruler import Ranking, fit_ruler
 
 describe = Views().describe
 

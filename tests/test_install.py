@@ -11,7 +11,7 @@ def test_an_installed_wheel_reports_on_its_own_example_without_torch(tmp_path):
     subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, root], check=True)
     (site / "torch.py").write_text("raise ImportError('torch is not installed')")
     options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}, "text": True}
-    where = "from mmdlab.files import NOTEBOOKS; print(NOTEBOOKS)"
+    where = "from mmdlab._utils.files import NOTEBOOKS; print(NOTEBOOKS)"
     assert subprocess.check_output([sys.executable, "-c", where], **options) == f"{site / 'mmdlab/notebooks'}\n"
     printed = subprocess.check_output([sys.executable, site / "bin/mmdlab", "evaluate"], **options)
     result = mmdlab.Evaluation.load(tmp_path / "out/results.json")

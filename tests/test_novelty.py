@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from mmdlab import InputError, as_graphs, perturb
-from mmdlab.copies import CopyIndex
 from mmdlab.datasets import generate
-from mmdlab.isomorphism import classes
-from mmdlab.novelty import binomial_interval
-from mmdlab.validity import RULES, check, choose_rule, is_planar
+from mmdlab.metrics.copies import CopyIndex
+from mmdlab.metrics.isomorphism import classes
+from mmdlab.metrics.novelty import binomial_interval
+from mmdlab.metrics.validity import RULES, check, choose_rule, is_planar
 
 
 def rook_and_shrikhande():

@@ -6,13 +6,13 @@ import pandas as pd
 import pytest
 
 from mmdlab import Calibration, Evaluator, InputError, select
-from mmdlab.calibration import measure_of
 from mmdlab.datasets import generate
 from mmdlab.kernels import KERNELS
-from mmdlab.measures import features
+from mmdlab.metrics.measures import features
 from mmdlab.mmd import mmd2
 from mmdlab.perturbations import PERTURBATIONS
-from mmdlab.selection import LEVELS, damage, grid_mmd2
+from mmdlab.selection.algorithm import LEVELS, damage, grid_mmd2
+from mmdlab.selection.calibration import measure_of
 
 
 @cache

@@ -11,7 +11,7 @@ import papermill
 import pytest
 
 import mmdlab
-from mmdlab.reports.execute import defaults_of, execute, find, read, suite, tagged
+from mmdlab.report.execute import defaults_of, execute, find, read, suite, tagged
 
 NOTEBOOKS = suite()
 TUTORIALS = ["01", "03", "04", "05", "06"]

@@ -10,8 +10,8 @@ import pytest
 from distributed import LocalCluster
 
 from mmdlab import InputError, descriptors, select
+from mmdlab._utils.sweep import sweep
 from mmdlab.datasets import generate
-from mmdlab.sweep import sweep
 
 
 @pytest.fixture(scope="module")

@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ..convert import as_graphs
-from ..errors import InputError, check_count
-from ..files import PathLike
-from ..graphs import GraphSet
+from .._utils.errors import InputError, check_count
+from .._utils.files import PathLike
+from ..graphs import GraphSet, as_graphs
 from ..kernels import as_matrix, padded
 from .histograms import Descriptor
 
@@ -36,7 +35,7 @@ def describe(
     The chunks run on local cores, or on the Dask cluster at `scheduler`. With a `checkpoint` folder, a
     second call skips the chunks that the first one finished.
     """
-    from ..sweep import sweep
+    from .._utils.sweep import sweep
 
     check_count("chunk_size", chunk_size)
     packed = as_graphs(graphs)

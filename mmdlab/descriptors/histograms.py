@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..convert import as_graphs
-from ..errors import InputError, check_count
-from ..graphs import GraphSet
-from ..threads import compiled
+from .._utils.errors import InputError, check_count
+from .._utils.threads import compiled
+from ..graphs import GraphSet, as_graphs
 from .orbits import node_clustering, orbit_totals
 from .spectrum import spectral_counts
 from .wavelets import PEAK, node_energies

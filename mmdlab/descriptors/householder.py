@@ -7,7 +7,7 @@ of one step together with the product of the next.
 
 import numpy as np
 
-from ..threads import REORDER, compiled
+from .._utils.threads import REORDER, compiled
 
 
 @compiled(fastmath=REORDER)

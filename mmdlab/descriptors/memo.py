@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..convert import as_graphs
-from ..graphs import GraphSet
+from ..graphs import GraphSet, as_graphs
 
 
 def memoised(compute: Callable[[GraphSet], np.ndarray]) -> Callable[[Any], np.ndarray]:

@@ -13,9 +13,8 @@ from typing import Any
 import numpy as np
 from numba.extending import intrinsic
 
-from ..convert import as_graphs
-from ..graphs import GraphSet
-from ..threads import compiled, over_chunks
+from .._utils.threads import compiled, over_chunks
+from ..graphs import GraphSet, as_graphs
 from .memo import memoised
 
 ONE = np.uint64(1)

@@ -12,9 +12,8 @@ from llvmlite.binding import add_symbol
 from numba import types
 from numba.extending import get_cython_function_address
 
-from ..convert import as_graphs
-from ..graphs import GraphSet
-from ..threads import compiled, over_chunks
+from .._utils.threads import compiled, over_chunks
+from ..graphs import GraphSet, as_graphs
 from .householder import tridiagonalise
 from .memo import memoised
 

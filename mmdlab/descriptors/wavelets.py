@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from .._utils.threads import over_chunks
 from ..graphs import GraphSet
-from ..threads import over_chunks
 from .memo import memoised
 from .spectrum import laplacian
 

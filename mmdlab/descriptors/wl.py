@@ -4,8 +4,8 @@ import hashlib
 
 import numpy as np
 
+from .._utils.threads import compiled, over_chunks
 from ..graphs import GraphSet, Labels
-from ..threads import compiled, over_chunks
 
 
 @compiled

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from ..convert import convert
-from ..convert.arcs import MAX_EDGES, MAX_NODES, Options
-from ..errors import InputError, check_count
-from ..files import PathLike
+from .._utils.errors import InputError, check_count
+from .._utils.files import PathLike
 from ..graphs import GraphSet
+from ..graphs.arcs import MAX_EDGES, MAX_NODES, Options
+from ..graphs.convert import convert
 from .contents import graphs_in
 from .formats import MAX_BYTES, Reader, reading
 from .stored import write_graphs

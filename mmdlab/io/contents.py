@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..convert.arcs import Arcs, Options
-from ..convert.sources import is_single
+from ..graphs.arcs import Arcs, Options
+from ..graphs.sources import is_single
 from .molecules import Molecules, is_smiles, read_molecules
 from .records import is_node_link, read_node_links
 from .unpickle import require

@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from ..convert.arcs import Arcs, Options
-from ..errors import InputError
+from .._utils.errors import InputError
+from ..graphs.arcs import Arcs, Options
 from . import records, six, stored, tables, unpickle
 from .contents import find_splits, is_graph
 from .molecules import Molecules, is_smiles

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..convert.arcs import Arcs, Options
-from ..errors import InputError
+from .._utils.errors import InputError
 from ..graphs import Labels
+from ..graphs.arcs import Arcs, Options
 
 BONDS = {"SINGLE": "1", "DOUBLE": "2", "TRIPLE": "3", "AROMATIC": "4"}
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..convert.arcs import Arcs, Options
-from ..convert.labels import from_attributes
+from ..graphs.arcs import Arcs, Options
+from ..graphs.attributes import from_attributes
 
 _NO_ATTRIBUTES: dict[str, Any] = {}
 

@@ -7,9 +7,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from ..convert.arcs import Arcs, Options
-from ..errors import InputError
+from .._utils.errors import InputError
 from ..graphs import pointers
+from ..graphs.arcs import Arcs, Options
 
 SUFFIXES = {".g6", ".s6", ".graph6", ".sparse6"}
 HEADER = re.compile(r">>(graph|sparse)6<<")

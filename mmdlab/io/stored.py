@@ -10,11 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from ..convert import as_graphs
-from ..convert.arcs import Arcs, Options
-from ..errors import InputError, InputWarning
-from ..files import PathLike, replacing
-from ..graphs import EDGE_DATA, NODE_DATA, GraphSet, Labels
+from .._utils.errors import InputError, InputWarning
+from .._utils.files import PathLike, check_version, replacing
+from ..graphs import EDGE_DATA, NODE_DATA, GraphSet, Labels, as_graphs
+from ..graphs.arcs import Arcs, Options
 from .unpickle import require
 
 HEADER = "mmdlab.graphs"
@@ -52,8 +51,7 @@ def _arrays(graphs: GraphSet) -> dict[str, Any]:
 def read(arrays: dict[str, Any], options: Options) -> Arcs:
     """Compiled code trusts a `GraphSet`, so nothing here is taken on trust."""
     header = json.loads(arrays[HEADER].item())
-    if header["version"] > VERSION:
-        raise InputError(f"{options.name} has format version {header['version']}. Upgrade mmdlab to open it.")
+    check_version(options.name, header["version"], VERSION)
     sizes, ends = (arrays[key].astype(np.int64, casting="safe") for key in ("n_nodes", "edges"))
     require(sizes.ndim == 1 and (sizes >= 0).all() and ends.ndim == 2, "bad node counts")
     options.check_nodes(sizes, 0)

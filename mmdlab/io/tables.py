@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from ..convert.arcs import Arcs, Options
-from ..convert.labels import LABEL_NAMES
-from ..errors import InputError
+from .._utils.errors import InputError
 from ..graphs import Labels
+from ..graphs.arcs import Arcs, Options
+from ..graphs.attributes import LABEL_NAMES
 
 COLUMNS = {
     "graph": r"(graph|g|sample|network)(id|idx|index|name|no|num|number)?",

@@ -19,7 +19,7 @@ from typing import Any
 
 import numpy as np
 
-from ..convert.sources import Adjacency, Sparse
+from ..graphs.sources import Adjacency, Sparse
 
 TORCH_MAGIC = 0x1950A86A20F9469CFC6C
 STORAGES = {"Double": "<f8", "Float": "<f4", "Half": "<f2", "BFloat16": "<u2", "Bool": "?", "Byte": "u1"}

@@ -1,6 +1,6 @@
 """Graph features from a GIN: random, or trained without labels by GraphCL or InfoGraph."""
 
-from ..errors import InputError
+from .._utils.errors import InputError
 
 try:
     import safetensors  # noqa: F401

@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ..convert import as_graphs
+from .._utils.errors import InputError, check_choice, check_count
+from .._utils.randomness import Seed, generator
 from ..datasets import generate
-from ..errors import InputError, check_choice, check_count
-from ..graphs import GraphSet
-from ..randomness import Seed, generator
+from ..graphs import GraphSet, as_graphs
 
 # Each generated dataset's family, and the papers' number of graphs.
 GENERATED = {"lobster": ("lobster", 100), "grid": ("grid", 100), "community": ("two_community", 500)}

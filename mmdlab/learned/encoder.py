@@ -10,10 +10,10 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from ..convert import as_graphs
-from ..errors import InputError
-from ..files import PathLike, replacing
-from ..threads import thread_map
+from .._utils.errors import InputError
+from .._utils.files import PathLike, check_version, replacing
+from .._utils.threads import thread_map
+from ..graphs import as_graphs
 from .gin import GIN, one_thread
 from .inputs import STRUCTURE, Inputs
 
@@ -62,8 +62,7 @@ class Encoder:
             with safetensors.safe_open(Path(path).expanduser(), "pt") as file:
                 about = json.loads(file.metadata()[FORMAT])
                 weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-            if about["version"] > FORMAT_VERSION:
-                raise InputError(f"{path} has format version {about['version']}. Upgrade mmdlab to open it.")
+            check_version(path, about["version"], FORMAT_VERSION)
             inputs, settings = Inputs(**about["inputs"]), about["settings"]
             network = GIN(*inputs.widths, settings["rounds"], settings["width"], np.random.default_rng(0))
             network.load_state_dict(weights)

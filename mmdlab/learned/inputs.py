@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import descriptors
-from ..errors import InputError, InputWarning
+from .._utils.errors import InputError, InputWarning
 from ..graphs import GraphSet
 
 STRUCTURE: dict[str, Callable[[GraphSet], np.ndarray]] = {

@@ -11,8 +11,8 @@ from scipy import sparse, stats
 from sklearn.cluster import affinity_propagation
 from sklearn.preprocessing import normalize
 
+from .._utils.errors import InputError
 from ..descriptors import wl
-from ..errors import InputError
 from ..graphs import GraphSet, Labels, pointers
 
 Rng = np.random.Generator

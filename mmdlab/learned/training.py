@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..convert import as_graphs
-from ..errors import InputError, check_choice, check_count
-from ..graphs import GraphSet
-from ..progress import progress
-from ..randomness import Seed, generator, seed_of
+from .._utils.errors import InputError, check_choice, check_count
+from .._utils.progress import progress
+from .._utils.randomness import Seed, generator, seed_of
+from ..graphs import GraphSet, as_graphs
 from .augmentations import AUGMENTATIONS
 from .encoder import Encoder
 from .gin import GIN, one_thread

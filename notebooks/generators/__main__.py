@@ -12,8 +12,8 @@ import numpy as np
 import torch
 
 import mmdlab
+from mmdlab._utils.files import NOTEBOOKS, save_json, write_text
 from mmdlab.datasets import generate
-from mmdlab.files import NOTEBOOKS, save_json, write_text
 
 from .base import Model, fit
 from .edp_gnn import EDPGNN

@@ -12,7 +12,7 @@ from mmdlab.cli import main
 from mmdlab.datasets import generate
 from mmdlab.graphs import Labels
 from mmdlab.learned import Encoder, fit_encoder
-from mmdlab.reports.execute import execute, find
+from mmdlab.report.execute import execute, find
 
 
 def trees(count, rng):

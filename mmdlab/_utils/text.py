@@ -1,0 +1,25 @@
+"""Numbers and lists as they stand in a sentence."""
+
+import math
+from collections.abc import Sequence
+
+
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
+def percent(share: float) -> str:
+    """Never rounds to 0% or 100% what is not."""
+    if 0.995 <= share < 1:
+        return f"{math.floor(share * 1000) / 10}%"
+    return f"{share * 100:.2g}%" if 0 < share < 0.095 else f"{share:.0%}"
+
+
+def p_text(pvalue: float) -> str:
+    return "p ≤ 0.001" if pvalue <= 0.001 else f"p = {pvalue:.3f}" if pvalue < 0.1 else f"p = {pvalue:.2f}"
+
+
+def side_by_side(a: float, b: float) -> tuple[str, str]:
+    """Two numbers, with as many decimals as show their difference to two digits."""
+    decimals = min(max(1 - math.floor(math.log10(abs(a - b) or 1)), 0), 6)
+    return f"{a:,.{decimals}f}", f"{b:,.{decimals}f}"

@@ -1,0 +1,1 @@
+"""From sets of graphs to an `Evaluation`, with its storage, tables and sentences."""

@@ -1,0 +1,70 @@
+"""`Evaluation`: everything that `evaluate` found, and its stored form."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from .._utils.files import PathLike, loading_json, save_json
+from .._utils.frames import frame_from_json, frame_to_json
+from ..selection.calibration import Calibration, calibration_from_json, calibration_to_json
+from . import conclusions, tables
+
+FORMAT_VERSION = 1
+FRAMES = ("summary", "scores", "pairs", "diagnosis", "rates", "examples", "sensitivity")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """A comparison of models. docs/api.md lists every column.
+
+    summary      A row a model, best first: the ranking score, its test, its scales and the shares.
+    scores       A row for each model, protocol and descriptor, with the baseline and the real-against-real band.
+    pairs        A row for each pair of models; `winner` is missing where the data cannot tell.
+    diagnosis    A row for each model and graph property.
+    rates        Validity, uniqueness, novelty and near copies, with intervals and the real graphs' rates.
+    examples     Positions of the most and least typical samples, and of the closest near copy.
+    sensitivity  The least perturbation of each kind that this many graphs can detect.
+    settings     Protocol, seed, sizes, fingerprints, versions, and each step that used a subsample.
+    """
+
+    summary: pd.DataFrame
+    scores: pd.DataFrame
+    pairs: pd.DataFrame
+    diagnosis: pd.DataFrame
+    rates: pd.DataFrame
+    examples: pd.DataFrame
+    sensitivity: pd.DataFrame
+    calibration: Calibration
+    settings: dict[str, Any]
+    warnings: list[str]
+
+    @property
+    def conclusion(self) -> list[str]:
+        """The verdict in plain sentences: first which model to prefer, then a line on each model."""
+        return conclusions.conclude(self)
+
+    def to_latex(self) -> str:
+        """A booktabs table. A score is bold only if its model beat every other."""
+        return tables.latex(self)
+
+    def save(self, path: PathLike) -> None:
+        content = {"settings": self.settings, "warnings": self.warnings}
+        content |= {name: frame_to_json(getattr(self, name)) for name in FRAMES}
+        save_json(path, "evaluation", FORMAT_VERSION, content | {"calibration": calibration_to_json(self.calibration)})
+
+    @staticmethod
+    def load(path: PathLike) -> "Evaluation":
+        with loading_json(path, "evaluation", FORMAT_VERSION) as stored:
+            return Evaluation(
+                **{name: frame_from_json(stored[name]) for name in FRAMES},
+                calibration=calibration_from_json(stored["calibration"]),
+                settings=stored["settings"],
+                warnings=stored["warnings"],
+            )
+
+    def __repr__(self) -> str:
+        return tables.text(self)
+
+    def _repr_html_(self) -> str:
+        return tables.html(self)

@@ -1,0 +1,293 @@
+"""`GraphSet`: a whole set of simple graphs in packed, immutable CSR arrays."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+NODE_DATA = ("node_labels", "node_features")
+EDGE_DATA = ("edge_labels", "edge_features", "weights")
+
+
+def pointers(counts: ArrayLike) -> np.ndarray:
+    """Where each run starts when runs of these lengths are laid end to end, and the total."""
+    return np.concatenate(([0], np.cumsum(counts, dtype=np.int64)))
+
+
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The concatenation of arange(start, start + length) over all pairs."""
+    at = pointers(lengths)
+    return np.repeat(starts - at[:-1], lengths) + np.arange(at[-1])
+
+
+def label_text(value: object) -> str:
+    """One spelling for a label, so that 3, 3.0 and "3" are the same in every set."""
+    if isinstance(value, float | np.floating | bool | np.bool_) and float(value).is_integer():
+        return str(int(value))
+    return str(value)
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """A label for each node or arc: `names[codes[i]]`. Only names mean anything across sets."""
+
+    codes: np.ndarray
+    names: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        self.codes.flags.writeable = False
+
+    @classmethod
+    def of(cls, values: Iterable[object]) -> Labels:
+        if isinstance(values, np.ndarray) and values.dtype != object:
+            distinct, codes = np.unique(values, return_inverse=True)
+            return cls._merged(codes, distinct)
+        values = list(values)
+        seen = {value: code for code, value in enumerate(dict.fromkeys(values))}
+        return cls._merged(np.fromiter(map(seen.__getitem__, values), np.int32, len(values)), seen)
+
+    @classmethod
+    def join(cls, parts: Sequence[Labels]) -> Labels:
+        starts = pointers([len(part.names) for part in parts])
+        codes = np.concatenate([part.codes + start for part, start in zip(parts, starts, strict=False)])
+        return cls._merged(codes, [name for part in parts for name in part.names])
+
+    @classmethod
+    def _merged(cls, codes: np.ndarray, values: Iterable[object]) -> Labels:
+        names, recode = np.unique(np.array([label_text(v) for v in values], object), return_inverse=True)
+        return cls(recode.astype(np.int32)[codes], tuple(names))
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, index: np.ndarray | slice) -> Labels:
+        return Labels(self.codes[index], self.names)
+
+    def text(self) -> np.ndarray:
+        """Each label as a string, in an object array."""
+        return np.array(self.names, object)[self.codes]
+
+    def counts(self) -> dict[str, int]:
+        """How often each label that is present occurs."""
+        counts = np.bincount(self.codes, minlength=len(self.names))
+        return {name: int(count) for name, count in zip(self.names, counts, strict=True) if count}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GraphSet:
+    """Simple graphs, as made by `read_graphs` and `as_graphs`.
+
+    An integer index gives a networkx graph; a slice, mask or list of positions gives a `GraphSet`.
+
+    Nodes are numbered through the whole set: graph g owns `offsets[g]:offsets[g + 1]`, and node v's sorted
+    neighbours are `indices[indptr[v]:indptr[v + 1]]`. Edge data has an entry for each of an edge's two
+    arcs. `cleaned` counts what was changed or left out on the way in.
+
+    A directed set has the same arrays, for its edges without their directions, and `forward` marks the arcs
+    that exist. A set of molecules has the canonical SMILES of each graph in `smiles`, or None for no molecule.
+    """
+
+    offsets: np.ndarray
+    indptr: np.ndarray
+    indices: np.ndarray
+    node_labels: Labels | None = None
+    edge_labels: Labels | None = None
+    node_features: np.ndarray | None = None
+    edge_features: np.ndarray | None = None
+    cleaned: Mapping[str, int] = field(default_factory=dict)
+    weights: np.ndarray | None = None
+    forward: np.ndarray | None = None
+    smiles: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        for array in (getattr(self, f.name) for f in fields(self)):
+            if isinstance(array, np.ndarray):
+                array.flags.writeable = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Leaves cached values behind, and makes the copy immutable too.
+        return GraphSet, tuple(getattr(self, f.name) for f in fields(self))
+
+    @classmethod
+    def from_edges(
+        cls, sizes: ArrayLike, u: np.ndarray, v: np.ndarray, *, directed: bool = False, **data: Any
+    ) -> GraphSet:
+        """Pack edges, or `directed` arcs from u to v, given by set-wide node numbers, without self-loops and repeats.
+
+        `data` holds the optional fields; edge data has one entry for each (u, v), and the first of a
+        repeated edge's entries is kept.
+        """
+        offsets = pointers(sizes)
+        kept = np.flatnonzero(u != v)
+        tail, head = (u, v) if directed else (np.minimum(u, v), np.maximum(u, v))
+        tail, head = tail[kept].astype(np.int64), head[kept].astype(np.int64)
+        arcs = np.concatenate((tail << 32 | head, head << 32 | tail))
+        edge_data = [name for name in EDGE_DATA if data.get(name) is not None]
+        if edge_data or directed:
+            arcs, first = np.unique(arcs, return_index=True)
+            data |= {name: data[name][np.tile(kept, 2)[first]] for name in edge_data}
+            data["forward"] = first < len(kept) if directed else None
+        else:
+            arcs.sort()
+            arcs = arcs[np.diff(arcs, prepend=-1) != 0]
+        indptr = pointers(np.bincount(arcs >> 32, minlength=offsets[-1]))
+        return cls(offsets, indptr, (arcs & 0xFFFFFFFF).astype(np.int32), **data)
+
+    @classmethod
+    def join(cls, sets: Sequence[GraphSet]) -> GraphSet:
+        """The graphs of several sets, in order, with the labels and features that all of them have."""
+        data: dict[str, Any] = {}
+        for name in (*NODE_DATA, *EDGE_DATA, "forward", "smiles"):
+            parts = [getattr(s, name) for s in sets]
+            if all(isinstance(part, Labels) for part in parts):
+                data[name] = Labels.join(parts)
+            elif all(isinstance(part, np.ndarray) and part.shape[1:] == parts[0].shape[1:] for part in parts):
+                data[name] = np.concatenate(parts)
+        starts = pointers([s.offsets[-1] for s in sets])
+        return cls(
+            pointers(np.concatenate([s.n_nodes for s in sets])),
+            pointers(np.concatenate([s.degrees for s in sets])),
+            np.concatenate([s.indices + np.int32(start) for s, start in zip(sets, starts, strict=False)]),
+            cleaned={key: sum(s.cleaned.get(key, 0) for s in sets) for each in sets for key in each.cleaned},
+            **data,
+        )
+
+    @property
+    def n_nodes(self) -> np.ndarray:
+        """The number of nodes in each graph."""
+        return np.diff(self.offsets)
+
+    @property
+    def n_edges(self) -> np.ndarray:
+        """The number of edges in each graph, or of arcs in a directed one."""
+        bounds = self.indptr[self.offsets]
+        return np.diff(bounds) // 2 if self.forward is None else np.diff(pointers(self.forward)[bounds])
+
+    @property
+    def directed(self) -> bool:
+        return self.forward is not None
+
+    @property
+    def weighted(self) -> bool:
+        return self.weights is not None
+
+    @property
+    def degrees(self) -> np.ndarray:
+        return np.diff(self.indptr)
+
+    @property
+    def owners(self) -> np.ndarray:
+        """The graph of each node."""
+        return np.repeat(np.arange(len(self)), self.n_nodes)
+
+    @property
+    def sources(self) -> np.ndarray:
+        """The node that each arc leaves; `indices` holds the one it reaches."""
+        return np.repeat(np.arange(self.offsets[-1], dtype=np.int32), self.degrees)
+
+    @cached_property
+    def memo(self) -> dict[object, Any]:
+        """Values computed from this set, which live as long as it does."""
+        return {}
+
+    def edges(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each edge once, as u < v or in its own direction, and the position of that arc."""
+        sources = self.sources
+        arcs = np.flatnonzero(sources < self.indices if self.forward is None else self.forward)
+        return sources[arcs], self.indices[arcs], arcs
+
+    def data_at(self, nodes: np.ndarray | slice, arcs: np.ndarray | slice) -> dict[str, Any]:
+        """The data of these nodes and arcs, as keywords for a new set."""
+        wanted = dict.fromkeys(NODE_DATA, nodes) | dict.fromkeys((*EDGE_DATA, "forward"), arcs)
+        return {name: getattr(self, name)[at] for name, at in wanted.items() if getattr(self, name) is not None}
+
+    def induced(self, keep: np.ndarray) -> GraphSet:
+        """The subgraph of each graph on the nodes where the mask `keep` is true."""
+        before = pointers(keep)
+        arcs = keep[self.sources] & keep[self.indices]
+        indptr = pointers(np.diff(pointers(arcs)[self.indptr])[keep])
+        indices = before[self.indices[arcs]].astype(np.int32)
+        return GraphSet(before[self.offsets], indptr, indices, **self.data_at(keep, arcs))
+
+    def components(self) -> np.ndarray:
+        """For each node, the number of its connected component, unique in the whole set."""
+        from scipy.sparse import csgraph, csr_array
+
+        shape = (self.offsets[-1],) * 2
+        matrix = csr_array((np.ones(len(self.indices), np.int8), self.indices, self.indptr), shape=shape)
+        return csgraph.connected_components(matrix, directed=False)[1]
+
+    def nonempty(self) -> GraphSet:
+        return self if self.n_nodes.all() else self[self.n_nodes > 0]
+
+    def unlabelled(self) -> GraphSet:
+        return replace(self, node_labels=None, edge_labels=None)
+
+    def fingerprint(self) -> str:
+        """A SHA-256 prefix of the graphs and their labels, in their order."""
+        digest = hashlib.sha256()
+        for array in (self.offsets, self.indptr, self.indices):
+            digest.update(array.astype("<i8").tobytes())
+        for labels in (self.node_labels, self.edge_labels):
+            digest.update(b"\1" if labels is None else "\0".join(labels.text()).encode())
+        return digest.hexdigest()[:16]
+
+    def to_networkx(self) -> list[nx.Graph]:
+        """The graphs, with nodes numbered from 0 and any labels in the attribute "label"."""
+        return list(self)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __iter__(self) -> Iterator[nx.Graph]:
+        return map(self._graph, range(len(self)))
+
+    @overload
+    def __getitem__(self, index: int) -> nx.Graph: ...
+    @overload
+    def __getitem__(self, index: slice | Sequence[int] | np.ndarray) -> GraphSet: ...
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, int | np.integer):
+            return self._graph(range(len(self))[index])
+        chosen = np.arange(len(self))[index]
+        starts, sizes = self.offsets[chosen], self.n_nodes[chosen]
+        first_arcs = self.indptr[starts]
+        arc_counts = self.indptr[starts + sizes] - first_arcs
+        nodes, arcs, offsets = ranges(starts, sizes), ranges(first_arcs, arc_counts), pointers(sizes)
+        indices = (self.indices[arcs] + np.repeat(offsets[:-1] - starts, arc_counts)).astype(np.int32)
+        indptr = pointers(self.indptr[nodes + 1] - self.indptr[nodes])
+        smiles = None if self.smiles is None else self.smiles[chosen]
+        return GraphSet(offsets, indptr, indices, smiles=smiles, **self.data_at(nodes, arcs))
+
+    def _graph(self, g: int) -> nx.Graph:
+        import networkx as nx
+
+        start, stop = self.offsets[g : g + 2]
+        nodes, arcs = slice(start, stop), slice(self.indptr[start], self.indptr[stop])
+        u = np.repeat(np.arange(stop - start), np.diff(self.indptr[start : stop + 1]))
+        v = self.indices[arcs] - start
+        once = u < v if self.forward is None else self.forward[arcs]
+        edges = list(zip(u[once].tolist(), v[once].tolist(), strict=True))
+        graph = nx.empty_graph(int(stop - start), nx.DiGraph if self.directed else nx.Graph)
+        graph.add_edges_from(edges)
+        if self.node_labels is not None:
+            nx.set_node_attributes(graph, dict(enumerate(self.node_labels[nodes].text())), "label")
+        if self.edge_labels is not None:
+            nx.set_edge_attributes(graph, dict(zip(edges, self.edge_labels[arcs][once].text(), strict=True)), "label")
+        if self.weights is not None:
+            nx.set_edge_attributes(graph, dict(zip(edges, self.weights[arcs][once].tolist(), strict=True)), "weight")
+        return graph
+
+    def __repr__(self) -> str:
+        data = "".join(f", {name.replace('_', ' ')}" for name in self.data_at(slice(0), slice(0)))
+        sizes = f"{len(self):,} graphs, {self.offsets[-1]:,} nodes, {self.n_edges.sum():,} edges"
+        return f"<GraphSet: {sizes}{data}>"

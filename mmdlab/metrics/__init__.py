@@ -1,0 +1,1 @@
+"""One file for each question that an evaluation asks of a model."""

@@ -1,0 +1,108 @@
+"""What a model gets wrong, in graph terms, with one error rate for all the properties together."""
+
+import numpy as np
+import pandas as pd
+
+from ..descriptors import eigenvalues, node_clustering
+from ..graphs import GraphSet, Labels
+from ..mmd.inference import N_RESAMPLES, labelings, pvalue
+
+MOST_LABELS = 12  # the commonest labels of each kind get rows of their own
+
+
+def _assortativity(graphs: GraphSet, owner: np.ndarray) -> np.ndarray:
+    """The correlation of the degrees at an edge's two ends; 0 where they do not vary."""
+    here, there = graphs.degrees[graphs.sources], graphs.degrees[graphs.indices]
+    arcs = 2.0 * graphs.n_edges
+    total, squares, products = (np.bincount(owner, w, len(graphs)) for w in (here, here * here, here * there))
+    spread = arcs * squares - total**2
+    return (arcs * products - total**2) / np.where(spread > 0, spread, np.inf)
+
+
+def structure(graphs: GraphSet) -> dict[str, np.ndarray]:
+    """One value a graph for each structural property."""
+    owner, degree, nodes = graphs.owners, graphs.degrees, graphs.n_nodes
+    components = np.bincount(owner[np.unique(graphs.components(), return_index=True)[1]])
+    second = eigenvalues(graphs)[graphs.offsets[:-1] + (nodes > 1)]
+    return {
+        "nodes": nodes,
+        "edges": graphs.n_edges,
+        "components": components,
+        "isolated nodes": np.bincount(owner, degree == 0),
+        "triangles": np.bincount(owner, node_clustering(graphs) * degree * (degree - 1) / 6).round(),
+        "cycles": graphs.n_edges - nodes + components,
+        "assortativity": _assortativity(graphs, owner[graphs.indices]),
+        "spectral gap": second,
+    }
+
+
+def _commonest(labels: Labels) -> list[tuple[str, np.ndarray]]:
+    counts = labels.counts()
+    names = sorted(counts, key=lambda name: -counts[name])[:MOST_LABELS]
+    return [(name, labels.codes == labels.names.index(name)) for name in names]
+
+
+def labelling(graphs: GraphSet) -> dict[str, np.ndarray]:
+    """Label shares, and two kinds of property that change when the right labels sit in the wrong places."""
+    owner, arcs = graphs.owners, np.maximum(2 * graphs.n_edges, 1)
+
+    def share_of_arcs(mask: np.ndarray) -> np.ndarray:
+        return np.bincount(owner[graphs.indices], mask, len(graphs)) / arcs
+
+    values = {}
+    if graphs.node_labels is not None:
+        codes = graphs.node_labels.codes
+        values["share of edges between equal labels"] = share_of_arcs(codes[graphs.sources] == codes[graphs.indices])
+        excess = graphs.degrees - (2 * graphs.n_edges / graphs.n_nodes)[owner]
+        for name, mask in _commonest(graphs.node_labels):
+            count = np.bincount(owner, mask)
+            values[f"share of node label {name}"] = count / graphs.n_nodes
+            values[f"excess degree of node label {name}"] = np.bincount(owner, excess * mask) / count.clip(1)
+    if graphs.edge_labels is not None:
+        codes, source = graphs.edge_labels.codes, graphs.sources
+        alike = np.unique(source.astype(np.int64) << 32 | codes, return_counts=True)
+        pairs = np.bincount(owner, graphs.degrees * (graphs.degrees - 1)).clip(1)
+        values["share of adjacent edges with equal labels"] = (
+            np.bincount(owner[alike[0] >> 32], alike[1] * (alike[1] - 1), len(graphs)) / pairs
+        )
+        values |= {f"share of edge label {name}": share_of_arcs(mask) for name, mask in _commonest(graphs.edge_labels)}
+    return values
+
+
+def _welch(first: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """|t| for each labeling (a 0/1 row of `first`) and each standardised column of `values`."""
+    m = first[0].sum()
+    n = len(values) - m
+    sums, squares = first @ values, first @ values**2
+    gap = sums / m + sums / n  # each column sums to 0
+    left, right = squares - sums**2 / m, (values**2).sum(axis=0) - squares - sums**2 / n
+    return np.abs(gap) / np.sqrt(left / (m * (m - 1)) + right / (n * (n - 1)) + 1e-6)
+
+
+def diagnose(reference: GraphSet, samples: GraphSet, rng: np.random.Generator) -> pd.DataFrame:
+    """A row a property: both means, their difference in pooled standard deviations, and a p-value.
+
+    A spread is the mean distance from the set's own median. Each p-value compares the property's Welch
+    statistic with the largest over all properties under permutation (Westfall and Young's single step).
+    """
+    m, n = len(reference), len(samples)
+    sides = structure(reference), structure(samples)
+    columns = {name: np.concatenate([side[name] for side in sides]) for name in sides[0]}
+    for name in sides[0]:
+        columns[f"spread of {name}"] = np.concatenate([np.abs(side[name] - np.median(side[name])) for side in sides])
+    columns |= labelling(GraphSet.join([reference, samples]))
+
+    values = np.column_stack(list(columns.values())).round(9)
+    spread = values.std(axis=0)
+    standard = (values - values.mean(axis=0)) / np.where(spread > 1e-8, spread, np.inf)
+    first = labelings((m, n), N_RESAMPLES, rng) == 0
+    statistics = np.vstack([_welch(block.astype(float), standard) for block in np.array_split(first, 10)])
+    return pd.DataFrame(
+        {
+            "property": list(columns),
+            "reference": values[:m].mean(axis=0),
+            "generated": values[m:].mean(axis=0),
+            "effect": standard[m:].mean(axis=0) - standard[:m].mean(axis=0),
+            "pvalue": pvalue(statistics[0], statistics[1:].max(axis=1)),
+        }
+    )

@@ -1,0 +1,98 @@
+"""Whether a graph belongs to its family: planar, tree, lobster, grid or stochastic block model."""
+
+from collections.abc import Callable
+
+import networkx as nx
+import numpy as np
+from scipy.linalg import qr
+from scipy.special import chdtrc
+
+from .._utils.errors import InputError, check_choice
+from ..graphs import GraphSet, as_graphs
+from .isomorphism import classes
+
+Predicate = Callable[[nx.Graph], bool]
+
+
+def is_planar(graph: nx.Graph) -> bool:
+    # Every non-planar graph has at least four independent cycles.
+    return nx.is_connected(graph) and (graph.number_of_edges() - len(graph) < 3 or nx.is_planar(graph))
+
+
+def is_lobster(graph: nx.Graph) -> bool:
+    if not nx.is_tree(graph):
+        return False
+    spine = graph.copy()
+    for _ in range(2):
+        spine.remove_nodes_from([v for v, degree in spine.degree if degree == 1])
+    return all(degree <= 2 for _, degree in spine.degree)
+
+
+def is_grid(graph: nx.Graph) -> bool:
+    """Whether it is an a × b lattice with both sides at least 2. The counts of nodes and edges fix a and b."""
+    n, edges = len(graph), graph.number_of_edges()
+    for a in range(2, int(np.sqrt(n)) + 1):
+        if n % a == 0 and edges == 2 * n - a - n // a:
+            return bool(classes(as_graphs([nx.grid_2d_graph(a, n // a), graph]).unlabelled())[0][1] == 0)
+    return False
+
+
+def is_sbm(graph: nx.Graph) -> bool:
+    """SPECTRE's rule on blocks found spectrally: 2 to 5 of 20 to 40 nodes, densities near 0.3 and 0.005."""
+    if not 40 <= len(graph) <= 200:
+        return False
+    adjacency = nx.to_numpy_array(graph, weight=None)
+    scale = 1 / np.sqrt(adjacency.sum(axis=1).clip(1))
+    values, vectors = np.linalg.eigh(adjacency * scale * scale[:, None])
+    count = int((values > 0.78).sum())  # blocks give eigenvalues near 0.9; the rest stay below about 0.7
+    if not 2 <= count <= 5:
+        return False
+    leading = vectors[:, -count:]
+    pivots = qr(leading.T, pivoting=True, mode="r")[1][:count]
+    u, _, vt = np.linalg.svd(leading[pivots].T)
+    members = np.eye(count)[np.abs(leading @ u @ vt).argmax(axis=1)]  # Damle, Minden and Ying (2019)
+    sizes = members.sum(axis=0)
+    if sizes.min() < 20 or sizes.max() > 40:
+        return False
+    density = members.T @ adjacency @ members / (np.outer(sizes, sizes) - np.diag(sizes) + 1e-6)
+    wald = (density - np.where(np.eye(count), 0.3, 0.005)) ** 2 / (density * (1 - density) + 1e-6)
+    return bool(chdtrc(1, wald).mean() > 0.9)
+
+
+# From the narrowest family to the widest.
+RULES: dict[str, Predicate] = {
+    "grid": is_grid,
+    "lobster": is_lobster,
+    "tree": nx.is_tree,
+    "planar": is_planar,
+    "sbm": is_sbm,
+}
+
+
+def choose_rule(validity: str | Predicate | None, real: GraphSet) -> tuple[str, Predicate] | None:
+    """The named rule. "auto" takes the narrowest that unlabelled real graphs keep, judging by up to 200."""
+    if callable(validity):
+        return getattr(validity, "__name__", "your predicate"), validity
+    if validity is None or validity == "none":
+        return None
+    check_choice("validity", validity, ("auto", "none", *RULES))
+    if validity != "auto":
+        return validity, RULES[validity]
+    if real.node_labels is not None:
+        return None
+    probes = real[:: 1 + (len(real) - 1) // 200].to_networkx()
+    for name, rule in RULES.items():
+        # The block model's rule is statistical, so some real graphs fail it.
+        if np.mean([*map(rule, probes)]) >= 0.5 if name == "sbm" else all(map(rule, probes)):
+            return name, rule
+    return None
+
+
+def check(graphs: GraphSet, rule: Predicate, name: str) -> np.ndarray:
+    valid = np.zeros(len(graphs), bool)
+    for i, graph in enumerate(graphs):
+        answer = rule(graph)
+        if not isinstance(answer, bool | np.bool_):
+            raise InputError(f"The validity predicate gave {answer!r} for graph {i} of {name}. Return True or False.")
+        valid[i] = answer
+    return valid

@@ -1,0 +1,121 @@
+"""Squared maximum mean discrepancy (Gretton et al., 2012), exactly, in bounded memory.
+
+    MMD² = mean k(x, x′) + mean k(y, y′) − 2 mean k(x, y)
+
+The biased estimate averages over all pairs; the unbiased one leaves out each point's pair with itself, and
+can be negative. Distances are computed once, a cache-sized block at a time, for any number of bandwidths.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._utils.errors import InputError, check_choice
+from .._utils.threads import thread_map
+from ..kernels import KERNELS, as_bandwidths, as_matrix, block_distances, coordinates, padded, shifted_kernel
+
+__all__ = ["mmd2"]
+
+BLOCK = 256
+RANGE_FACTORS = (0.01, 0.1, 0.25, 0.5, 0.75, 1, 2.5, 5, 7.5, 10)
+
+# From a block of distances to that block under each of some kernels, shifted so that k(0) = 0.
+Profiles = Callable[[np.ndarray], Iterable[np.ndarray]]
+
+
+def profiles(shape: str, bandwidths: Iterable[float]) -> Profiles:
+    return lambda distance: (shifted_kernel(distance, shape, bandwidth) for bandwidth in bandwidths)
+
+
+def _distinct(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Distinct rows, the place of each row among them, and their counts. Small graphs repeat a lot."""
+    if len(points) <= BLOCK:
+        return points, np.arange(len(points)), np.ones(len(points))
+    places: dict[bytes, int] = {}
+    place = np.array([places.setdefault(blake2b(row.tobytes()).digest(), len(places)) for row in points])
+    _, first, counts = np.unique(place, return_index=True, return_counts=True)
+    return points if len(first) == len(points) else points[first], place, counts.astype(float)
+
+
+def kernel_sums(x: np.ndarray, y: np.ndarray | None, metric: str, kernels: Profiles) -> tuple[np.ndarray, np.ndarray]:
+    """Σ_j k(x_i, y_j) for each i and Σ_i k(x_i, y_j) for each j, a row a kernel. With no y, x meets itself."""
+    pending = coordinates(metric, *([x] if y is None else [x, y]))
+    sides = [_distinct(pending.pop(0)) for _ in range(len(pending))]  # each large matrix is freed in turn
+    (left, left_place, left_count), (right, right_place, right_count) = sides[0], sides[-1]
+    count = len(list(kernels(np.zeros((1, 1)))))
+
+    def stripe(i: int) -> tuple[np.ndarray, np.ndarray]:
+        rows, weights = left[i : i + BLOCK], left_count[i : i + BLOCK]
+        across, down = np.zeros((count, len(rows))), np.zeros((count, len(right)))
+        for j in range(i if y is None else 0, len(right), BLOCK):
+            for k, block in enumerate(kernels(block_distances(rows, right[j : j + BLOCK], metric))):
+                across[k] += block @ right_count[j : j + BLOCK]
+                if y is not None or j > i:
+                    down[k, j : j + BLOCK] = weights @ block
+        return across, down
+
+    stripes, columns = [], np.zeros((count, len(right)))
+    for across, down in thread_map(stripe, range(0, len(left), BLOCK)):
+        stripes.append(across)
+        columns += down
+    by_row = np.hstack(stripes)
+    if y is None:
+        by_row = columns = by_row + columns
+    return by_row[:, left_place], columns[:, right_place]
+
+
+def within_mean(total: Any, size: int, unbiased: bool) -> Any:
+    """The mean of a shifted kernel within one set. Its diagonal is zero, so only the divisor differs."""
+    if unbiased and size < 2:
+        raise InputError("The unbiased estimator needs at least 2 graphs on each side, and got 1. Add graphs.")
+    return total / (size * (size - unbiased))
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """One side of many comparisons under the same kernels: its own sums are computed once."""
+
+    points: np.ndarray
+    metric: str
+    kernels: Profiles
+
+    @cached_property
+    def own(self) -> np.ndarray:
+        return kernel_sums(self.points, None, self.metric, self.kernels)[0]
+
+    def mmd2(self, y: np.ndarray, *, unbiased: bool) -> np.ndarray:
+        """One value for each kernel."""
+        within = kernel_sums(y, None, self.metric, self.kernels)[0].sum(axis=1)
+        cross = kernel_sums(self.points, y, self.metric, self.kernels)[0].mean(axis=1) / len(y)
+        own = within_mean(self.own.sum(axis=1), len(self.points), unbiased)
+        return own + within_mean(within, len(y), unbiased) - 2 * cross
+
+
+def mmd2(
+    x: ArrayLike, y: ArrayLike, *, kernel: str = "gaussian", bandwidth: ArrayLike = 1.0, unbiased: bool = True
+) -> Any:
+    """MMD² between the rows of x and of y under one of `kernels.KERNELS`, in the shape of `bandwidth`."""
+    check_choice("kernel", kernel, KERNELS)
+    shape, metric, _ = KERNELS[kernel]
+    bandwidths = as_bandwidths(bandwidth)
+    reference = Reference(as_matrix(x, "x"), metric, profiles(shape, bandwidths.ravel()))
+    values = reference.mmd2(as_matrix(y, "y"), unbiased=unbiased).reshape(bandwidths.shape)
+    return values if values.ndim else float(values)
+
+
+def range_bandwidths(x: np.ndarray, y: np.ndarray, extra: Iterable[float] = ()) -> np.ndarray:
+    """Multiples of τ, the root mean squared distance between x and y."""
+    x, y = padded(x, y)
+    tau = np.sqrt(x.var(axis=0).sum() + y.var(axis=0).sum() + ((x.mean(axis=0) - y.mean(axis=0)) ** 2).sum())
+    noise = 1e-9 * max(np.abs(x).max(), 1.0)
+    return np.unique([*RANGE_FACTORS, *extra]) * (tau if tau > noise else 1.0)
+
+
+def range_mmd2(x: np.ndarray, y: np.ndarray, extra: Iterable[float] = ()) -> float:
+    """The largest biased Gaussian MMD² over `range_bandwidths`, as in Thompson et al. (2022)."""
+    return max(0.0, float(mmd2(x, y, bandwidth=range_bandwidths(x, y, extra), unbiased=False).max()))

@@ -1,0 +1,117 @@
+"""The figures of the evaluation report. Each draws results, and computes none."""
+
+from collections.abc import Mapping
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from ..mmd.inference import ALPHA
+from ..selection.calibration import Calibration
+from .plots import REAL, plain
+
+Palette = Mapping[str, str]
+BAND = "#d9d9d9"
+
+
+def scores(table: pd.DataFrame, palette: Palette) -> Figure:
+    """A panel a descriptor: each model's MMD² over the real-against-real band, and the baseline."""
+    panels, models = table.groupby("descriptor", sort=False), table.model.unique()
+    columns = len(panels) if len(panels) <= 5 else 4
+    lines = -(-len(panels) // columns)
+    size = (9.6, lines * (1.0 + 0.32 * len(models)) + 0.3)
+    figure, axes = plt.subplots(lines, columns, figsize=size, sharey=True, squeeze=False)
+    for ax, (name, rows) in zip(axes.flat, panels, strict=False):
+        y = np.arange(len(rows))
+        ax.use_sticky_edges = False
+        ax.barh(y, rows.band_high - rows.band_low, 0.7, left=rows.band_low, color=BAND, linewidth=0)
+        ax.axvline(rows.baseline.iloc[0], color=REAL, linestyle=":")
+        ax.scatter(rows.mmd2, y, c=[palette[model] for model in rows.model], zorder=3)
+        ax.set(title=plain(name), xlabel="MMD²", yticks=y, yticklabels=[*map(plain, rows.model)])
+        ax.set_ylim(len(rows) - 0.4, -0.6)
+        ax.margins(x=0.1)
+        ax.xaxis.set_major_locator(MaxNLocator(2, min_n_ticks=2))
+    for ax in axes.flat[len(panels) :]:
+        ax.set_axis_off()
+    handles: list[Patch | Line2D] = [Patch(color=BAND, label="real against real (95%)")]
+    if table.baseline.notna().any():
+        handles.append(Line2D([], [], color=REAL, linestyle=":", label="train against test"))
+    figure.legend(handles=handles, loc="outside upper right", ncols=2)
+    return figure
+
+
+def pairs(table: pd.DataFrame, palette: Palette) -> Figure:
+    figure, ax = plt.subplots(figsize=(8, 0.9 + 0.35 * len(table)))
+    for y, row in enumerate(table.itertuples()):
+        colour = palette.get(row.winner, "#999999")
+        ax.plot([row.low, row.high], [y, y], color=colour, linewidth=2)
+        ax.plot(row.difference, y, "o", color=colour)
+    ax.axvline(0, color=REAL, linewidth=1)
+    names = [plain(f"{a} − {b}") for a, b in zip(table.a, table.b, strict=True)]
+    ax.set(yticks=range(len(table)), yticklabels=names, ylim=(len(table) - 0.4, -0.6))
+    ax.set_xlabel("difference in ranking MMD² (left of zero: the first model is closer)")
+    return figure
+
+
+def diagnosis(table: pd.DataFrame, palette: Palette) -> Figure:
+    """Effects of the structural properties that vary at all, and of label properties that some model gets wrong."""
+    flagged = table.property[table.pvalue <= ALPHA]
+    varying = table.property[(table.effect != 0) | (table.property == "edges")]
+    table = table[table.property.isin(varying[~varying.str.contains("label")]) | table.property.isin(flagged)]
+    names, models = table.property.unique().tolist(), table.model.unique()
+    figure, ax = plt.subplots(figsize=(8, 0.9 + 0.24 * len(names)))
+    for i, (model, rows) in enumerate(table.groupby("model", sort=False)):
+        y = rows.property.map(names.index) + 0.5 * ((i + 0.5) / len(models) - 0.5)
+        faces = np.where(rows.pvalue <= ALPHA, palette[model], "white")
+        ax.scatter(rows.effect, y, c=faces, edgecolors=palette[model], s=28, zorder=3)
+    ax.axvline(0, color=REAL, linewidth=1)
+    ax.set(yticks=range(len(names)), yticklabels=[*map(plain, names)], ylim=(len(names) - 0.4, -0.6), xlim=(-2.1, 2.1))
+    ax.autoscale(axis="x", enable=bool(table.effect.abs().max() > 2))
+    ax.set_xlabel("samples − real graphs, in standard deviations")
+    handles = [Line2D([], [], marker="o", linestyle="", color=palette[model], label=plain(model)) for model in models]
+    figure.legend(handles=handles, loc="outside right upper")
+    return figure
+
+
+def overlays(means: Mapping[str, Mapping[str, np.ndarray]], real: Mapping[str, np.ndarray], palette: Palette) -> Figure:
+    """The mean degree, clustering, spectral and orbit descriptors of each model, over those of the real graphs."""
+    figure, axes = plt.subplots(2, 2, figsize=(9.6, 5))
+    spans = {"degree": None, "clustering": 1.0, "spectral": 2.0, "orbit": None}
+    labels = [
+        ("degree", "share of nodes"),
+        ("clustering coefficient", "share of nodes"),
+        ("normalised Laplacian eigenvalue", "share of eigenvalues"),
+        ("orbit", "mean count for a node"),
+    ]
+    for ax, (name, span), (xlabel, ylabel) in zip(axes.flat, spans.items(), labels, strict=True):
+        for model, values in [(None, real[name]), *((model, mean[name]) for model, mean in means.items())]:
+            edges = np.linspace(0, span, len(values) + 1) if span else np.arange(len(values) + 1) - 0.5
+            if model is None:
+                ax.stairs(values, edges, fill=True, color=BAND, label="real graphs")
+            else:
+                ax.stairs(values, edges, color=palette[model], linewidth=1.3, label=plain(model))
+        ax.set(xlabel=xlabel, ylabel=ylabel)
+        ax.xaxis.set_major_locator(MaxNLocator(8, integer=not span, steps=[1, 2, 5, 10]))
+    axes[1, 1].set_yscale("symlog", linthresh=1)
+    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
+    return figure
+
+
+def calibration_curves(calibration: Calibration) -> Figure:
+    curves = calibration.curves
+    panels = curves.groupby("descriptor", sort=False)
+    figure, axes = plt.subplots(1, len(panels), figsize=(9.6, 2.9), squeeze=False)
+    for ax, (name, panel) in zip(axes[0], panels, strict=True):
+        for (kind, rows), marker in zip(panel.groupby("perturbation", sort=False), "os^D", strict=False):
+            unseen = kind in calibration.undetectable
+            label = kind.replace("_", " ") + " (undetectable)" * unseen
+            ax.plot(rows.level, rows.mmd2, marker=marker, markersize=3.5, linestyle=":" if unseen else "-", label=label)
+        ax.set(title=plain(name), xlabel="share perturbed")
+        ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes[0, 0].set_ylabel("MMD²")
+    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+    return figure
