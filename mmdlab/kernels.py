@@ -10,10 +10,12 @@ Total variation is ½ Σ|x − y|. The earth mover's distance between histograms
 for each bin moved, is Σ|cumsum(x) − cumsum(y)|. The Gaussians of these two are indefinite.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from ._utils.errors import InputError, check_choice
 from ._utils.exponential import expm1
@@ -41,27 +43,41 @@ METRICS = ("euclidean", "tv", "emd", "cramer")  # cramer is Euclidean on cumulat
 
 
 def as_matrix(values: Any, name: str) -> np.ndarray:
+    """Finite floats with a row a graph. A sparse matrix stays sparse."""
     try:
-        matrix = np.asarray(values, dtype=float)
+        matrix = sparse.csr_array(values, dtype=float) if sparse.issparse(values) else np.asarray(values, dtype=float)
     except (TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"{name} is not a matrix of numbers ({error}). Give a NumPy array.") from error
-    if matrix.ndim != 2 or not matrix.size:
+    if matrix.ndim != 2 or 0 in matrix.shape:
         raise InputError(f"{name} has shape {matrix.shape}. Give a matrix with a row for each graph.")
-    if not np.isfinite(matrix).all():
-        row = np.isfinite(matrix).all(axis=1).argmin()
-        raise InputError(f"{name} holds NaN or infinity in row {row}. Make every value finite.")
+    if not (finite := np.isfinite(matrix.sum(axis=1))).all():
+        raise InputError(f"{name} holds NaN or infinity in row {finite.argmin()}. Make every value finite.")
     return matrix
+
+
+def dense(matrix: Any) -> np.ndarray:
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
 
 
 def padded(*matrices: np.ndarray) -> list[np.ndarray]:
     width = max(m.shape[1] for m in matrices)
-    return [m if m.shape[1] == width else np.pad(m, ((0, 0), (0, width - m.shape[1]))) for m in matrices]
+    return [m if m.shape[1] == width else np.pad(dense(m), ((0, 0), (0, width - m.shape[1]))) for m in matrices]
+
+
+def stack(matrices: Sequence[np.ndarray]) -> np.ndarray:
+    return (sparse.vstack if any(map(sparse.issparse, matrices)) else np.vstack)(padded(*matrices))
 
 
 def coordinates(metric: str, *matrices: np.ndarray) -> list[np.ndarray]:
     """The rows as points between which `block_distances` gives `metric`, without constant columns."""
     check_choice("metric", metric, METRICS)
-    points = padded(*matrices)
+    points: list[Any] = padded(*matrices)
+    if metric == "euclidean" and all(map(sparse.issparse, points)):
+        used = np.unique(np.concatenate([p.indices for p in points] + [[0]]))  # there may be billions of columns
+        return [
+            sparse.csr_array((p.data, used.searchsorted(p.indices), p.indptr), (p.shape[0], len(used))) for p in points
+        ]
+    points = [dense(p) for p in points]
     if metric in ("emd", "cramer"):
         points = [p.cumsum(axis=1).round(14) for p in points]  # equal masses must end in equal numbers
         if metric == "emd" and np.ptp(np.concatenate([p[:, -1] for p in points])) > 1e-5:
@@ -76,16 +92,30 @@ def coordinates(metric: str, *matrices: np.ndarray) -> list[np.ndarray]:
     return points
 
 
+@compiled(fastmath=REORDER)
+def _redo_cancelled(row: np.ndarray, least: float, x: np.ndarray, y: np.ndarray, squared: bool) -> None:
+    """Compute directly those distances from the point x to the rows of y that lost digits by cancelling."""
+    cancelled = 0
+    for j in range(len(row)):
+        cancelled += row[j] <= least
+    for j in range(len(row) if cancelled else 0):
+        if row[j] <= least:
+            total = 0.0
+            for k in range(len(x)):
+                total += (x[k] - y[j, k]) ** 2 if squared else abs(x[k] - y[j, k])
+            row[j] = total
+
+
 @compiled(fastmath=REORDER | {"nnan"})
 def _manhattan(x: np.ndarray, y: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Σx + Σy − 2 Σ min(x, y), for values that are not negative: a histogram's empty bins then cost nothing.
 
-    `columns` is y transposed. Distances that lose digits by cancelling are redone directly.
+    `columns` is y transposed.
     """
     out, y_sums = np.zeros((len(x), len(y))), columns.sum(axis=0)
     filled, values = np.zeros(x.shape[1] + 4, np.int64), np.zeros(x.shape[1] + 4)
     for i in range(len(x)):
-        row, count, x_sum, close = out[i], 0, 0.0, 0
+        row, count, x_sum = out[i], 0, 0.0
         for k in range(x.shape[1]):
             filled[count], values[count] = k, x[i, k]
             count += x[i, k] > 0
@@ -98,43 +128,39 @@ def _manhattan(x: np.ndarray, y: np.ndarray, columns: np.ndarray) -> np.ndarray:
                 row[j] += min(a, p[j]) + min(b, q[j]) + min(c, r[j]) + min(d, s[j])
         for j in range(len(y)):
             row[j] = x_sum + y_sums[j] - 2 * row[j]
-            close += row[j] <= 1e-3 * x_sum
-        for j in range(len(y) if close else 0):
-            if row[j] <= 1e-3 * x_sum:
-                exact = 0.0
-                for k in range(x.shape[1]):
-                    exact += abs(x[i, k] - y[j, k])
-                row[j] = exact
+        _redo_cancelled(row, 1e-3 * x_sum, x[i], y, False)
     return out
 
 
 @compiled(fastmath=REORDER)
 def _euclidean(x: np.ndarray, y: np.ndarray, out: np.ndarray) -> np.ndarray:
-    """Turn the products x·y in `out` into distances, redoing directly those that lose digits by cancelling."""
+    """Turn the products x·y in `out` into distances."""
     y_norms = np.zeros(len(y))
     for j in range(len(y)):
         for k in range(y.shape[1]):
             y_norms[j] += y[j, k] ** 2
     for i in range(len(x)):
-        row, x_norm, close = out[i], 0.0, 0
+        row, x_norm = out[i], 0.0
         for k in range(x.shape[1]):
             x_norm += x[i, k] ** 2
         for j in range(len(y)):
             row[j] = x_norm + y_norms[j] - 2 * row[j]
-            close += row[j] <= 1e-4 * x_norm
-        for j in range(len(y) if close else 0):
-            if row[j] <= 1e-4 * x_norm:
-                exact = 0.0
-                for k in range(x.shape[1]):
-                    exact += (x[i, k] - y[j, k]) ** 2
-                row[j] = exact
+        _redo_cancelled(row, 1e-4 * x_norm, x[i], y, True)
         for j in range(len(y)):
             row[j] = np.sqrt(row[j])
     return out
 
 
+def _sparse_euclidean(x: Any, y: Any) -> np.ndarray:
+    norms = (x * x).sum(axis=1)[:, None] + (y * y).sum(axis=1)
+    squares = norms - 2 * (x @ y.T).toarray()
+    return np.sqrt(np.where(squares > 1e-14 * norms, squares, 0))
+
+
 def block_distances(x: np.ndarray, y: np.ndarray, metric: str) -> np.ndarray:
     """All distances between two sets of `coordinates`. Equal rows are at exactly 0."""
+    if sparse.issparse(x):
+        return _sparse_euclidean(x, y)
     return _manhattan(x, y, y.T.copy()) if metric in ("tv", "emd") else _euclidean(x, y, x @ y.T)
 
 
@@ -179,5 +205,5 @@ def gram(x: ArrayLike, y: ArrayLike | None = None, *, kernel: str = "gaussian", 
     shape, metric, _ = KERNELS[kernel]
     if shape == "linear":
         rows, columns = padded(as_matrix(x, "x"), as_matrix(x if y is None else y, "y"))
-        return rows @ columns.T
+        return dense(rows @ columns.T)
     return 1 + shifted_kernel(distances(x, y, metric=metric), shape, float(as_bandwidths(bandwidth)))

@@ -11,7 +11,6 @@ import mmdlab
 from mmdlab import Evaluation, Evaluator, InputError, InputWarning, perturb, read_graphs
 from mmdlab.datasets import generate
 from mmdlab.evaluation import tables
-from mmdlab.evaluation.results import FRAMES
 
 
 def planar(count, seed, level=0.0):
@@ -32,7 +31,8 @@ def result(evaluator):
 
 
 def assert_same(a, b):
-    for name in FRAMES:
+    assert a.tables.keys() == b.tables.keys()
+    for name in a.tables:
         pd.testing.assert_frame_equal(getattr(a, name), getattr(b, name))
     assert (a.settings, a.warnings, a.conclusion, a.to_latex()) == (
         b.settings,
@@ -48,9 +48,8 @@ def test_models_are_ranked_tested_and_scaled(result):
     assert (summary.pvalue <= 0.05).tolist() == [False, True, True]
     assert summary.mmd2.between(summary.band_low, summary.band_high).tolist() == [True, False, False]
     assert summary.rewired.tolist() == pytest.approx([0, 0.05, 0.2], rel=0.3, abs=0.005)
-    assert summary.js_bound.is_monotonic_increasing
-    assert summary.stability.sum() == pytest.approx(1)
-    assert summary.stability.idxmax() == "good"
+    assert summary.js_bound["good"] < 0.2 < 0.6 < summary.js_bound["fair"] < summary.js_bound["bad"]
+    assert summary.stability.tolist() == pytest.approx([1, 0, 0], abs=0.1)
     assert summary.valid.tolist()[::2] == [1, 0]
     assert result.pairs.winner.tolist() == ["good", "good", "fair"]
     assert (result.pairs.high < 0).all()
@@ -235,8 +234,8 @@ def test_a_failed_save_leaves_the_old_file(result, tmp_path, monkeypatch):
 
 def test_names_stay_text(result):
     names = {"good": "<b>x</b>", "fair": "a_b%", "bad": "=1+1"}
-    frames = {name: getattr(result, name).replace(names).rename(index=names) for name in FRAMES}
-    odd = replace(result, **frames)
+    frames = {name: table.replace(names).rename(index=names) for name, table in result.tables.items()}
+    odd = replace(result, tables=frames)
     assert "<b>x</b>" not in odd._repr_html_()
     assert "&lt;b&gt;x&lt;/b&gt;" in odd._repr_html_()
     assert r"a\_b\% &" in odd.to_latex()

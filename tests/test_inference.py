@@ -7,17 +7,24 @@ from scipy.stats import binom
 
 from mmdlab import GraphSet, InputError, perturb, read_graphs, two_sample_test
 from mmdlab.datasets import generate
-from mmdlab.descriptors.views import Views
+from mmdlab.descriptors.record import features_of, taken
+from mmdlab.descriptors.registry import in_use, users
 from mmdlab.kernels import gram
 from mmdlab.metrics.classifier import js_bound
-from mmdlab.metrics.verdicts import compare_pairs
+from mmdlab.metrics.verdict import compare_pairs
 from mmdlab.mmd import mmd2
-from mmdlab.mmd.inference import Estimate, aggregated_test, difference, holm, labelings, real_band
-from mmdlab.perturbations import PERTURBATIONS
-from mmdlab.selection.algorithm import damage
-from mmdlab.selection.ruler import Ranking, fit_ruler
+from mmdlab.mmd.estimator import Estimate
+from mmdlab.mmd.permutation import aggregated_test, labelings, real_band
+from mmdlab.mmd.relative import difference, holm
+from mmdlab.perturbations import PERTURBATIONS, damage
+from mmdlab.selection.detection import detect
+from mmdlab.selection.ranking import Ranking, fit_kernel
 
-describe = Views().describe
+(PLAIN,) = users({"x": np.asarray})
+
+
+def describe(graphs):
+    return features_of(in_use(graphs), graphs)
 
 
 def at_most(count, trials, rate):
@@ -47,33 +54,35 @@ def test_permutations_by_matrix_products_match_a_loop(m):
 
 def test_the_ranking_score_matches_its_definition():
     real, samples = describe(generate("community", 12)), describe(generate("erdos_renyi", 9))
-    ruler = fit_ruler(real)
+    ruler = fit_kernel(real)
     expected = []
-    for name, scale in ruler.items():
+    for name in real:
+        scale = ruler[name.name]
         width = max(real[name].shape[1], samples[name].shape[1])
         pooled = np.vstack([np.pad(s[name], ((0, 0), (0, width - s[name].shape[1]))) for s in (real, samples)])
-        pooled = scale.points(pooled) if name == "orbit" else pooled.cumsum(axis=1)
+        pooled = pooled.cumsum(axis=1) if name.histogram else scale.points(pooled)
         d = cdist(pooled, pooled)
         assert scale.median == pytest.approx(np.median(d[:12, :12][np.triu_indices(12, 1)]))
         k = np.mean([np.exp(-d / (c * scale.median)) for c in (1, 4, 16, 64)], axis=0) - np.eye(21)
         expected.append(k[:12, :12].sum() / 132 + k[12:, 12:].sum() / 72 - 2 * k[:12, 12:].mean())
-    assert Ranking(ruler, real).estimate(samples)[0].mmd2 == pytest.approx(np.mean(expected))
+    assert Ranking(ruler, real).estimate(samples).mmd2 == pytest.approx(np.mean(expected))
 
 
-@pytest.mark.parametrize(("family", "m", "trials"), [("planar", 40, 60), ("sbm", 40, 30), ("tree", 200, 25)])
-def test_the_test_keeps_its_level(family, m, trials):
-    rng = np.random.default_rng(0)
-    draws = ((generate(family, m, rng=rng), generate(family, 40, rng=rng)) for _ in range(trials))
-    rejections = sum(two_sample_test(*pair, n_resamples=199, rng=rng).pvalue <= 0.05 for pair in draws)
-    assert at_most(rejections, trials, 0.05)
+def false_alarms(pool, m, trials):
+    """Disjoint draws from one pool are exchangeable, so each trial's level is exact and the count is binomial."""
+    rng, features = np.random.default_rng(0), describe(pool)
+    draws = (rng.permutation(len(pool)) for _ in range(trials))
+    return sum(detect(taken(features, d[:m]), taken(features, d[-15:]), rng, 39).pvalue <= 0.05 for d in draws)
+
+
+@pytest.mark.parametrize(("family", "m"), [("planar", 15), ("sbm", 15), ("tree", 50)])
+def test_the_test_keeps_its_level(family, m):
+    assert 10 <= false_alarms(generate(family, 200), m, 400) <= 31  # 2.5% to 7.75%
 
 
 def test_the_test_keeps_its_level_on_real_proteins(data):
-    proteins, rng = read_graphs(data / "reference/proteins.s6"), np.random.default_rng(0)
-    proteins = proteins[proteins.n_nodes < 200]
-    draws = (rng.choice(len(proteins), (2, 40), replace=False) for _ in range(25))
-    pvalues = [two_sample_test(proteins[a], proteins[b], n_resamples=199, rng=rng).pvalue for a, b in draws]
-    assert at_most(np.sum(np.array(pvalues) <= 0.05), 25, 0.05)
+    proteins = read_graphs(data / "reference/proteins.s6")
+    assert 10 <= false_alarms(proteins[proteins.n_nodes < 200], 15, 400) <= 31
 
 
 @pytest.mark.parametrize(("family", "level", "power"), [("planar", 0.005, 0.9), ("sbm", 0.03, 0.85)])
@@ -87,10 +96,10 @@ def test_power(family, level, power):
 @pytest.mark.parametrize(("family", "better", "worse"), [("planar", 0.01, 0.03), ("sbm", 0.03, 0.1)])
 def test_verdicts_are_rarely_wrong_and_usually_found(family, better, worse):
     rng, winners = np.random.default_rng(0), []
-    ruler = fit_ruler(describe(generate(family, 128, rng=rng)))
+    ruler = fit_kernel(describe(generate(family, 128, rng=rng)))
     for _ in range(30):
         ranking = Ranking(ruler, describe(generate(family, 40, rng=rng)))
-        a, twin, b = ([ranking.estimate(describe(rewired(family, x, rng)))[0]] for x in (better, better, worse))
+        a, twin, b = ([ranking.estimate(describe(rewired(family, x, rng)))] for x in (better, better, worse))
         winners.append([compare_pairs({"a": a, "b": other}).winner[0] for other in (twin, b)])
     assert at_most(sum(twins is not None for twins, _ in winners), 30, 0.05)
     assert at_most(sum(unequal != "a" for _, unequal in winners), 30, 0.1)
@@ -99,10 +108,10 @@ def test_verdicts_are_rarely_wrong_and_usually_found(family, better, worse):
 @pytest.mark.parametrize("sizes", [(40, 40, 40), (200, 40, 40), (40, 200, 40)])
 def test_the_interval_on_a_difference_covers_at_unequal_sizes(sizes):
     rng, misses = np.random.default_rng(0), 0
-    ruler = fit_ruler({"x": rng.normal(size=(100, 3))})
+    ruler = fit_kernel({PLAIN: rng.normal(size=(100, 3))})
     for _ in range(400):
-        real, a, b = ({"x": rng.normal(shift, size=(n, 3))} for n, shift in zip(sizes, (0, 1, 1), strict=True))
-        low, high = difference(*([Ranking(ruler, real).estimate(s)[0]] for s in (a, b))).interval(0.05)
+        real, a, b = ({PLAIN: rng.normal(shift, size=(n, 3))} for n, shift in zip(sizes, (0, 1, 1), strict=True))
+        low, high = difference(*([Ranking(ruler, real).estimate(s)] for s in (a, b))).interval(0.05)
         misses += not low <= 0 <= high
     assert at_most(misses, 400, 0.05)
     assert misses >= 4, "an interval that always covers is too wide"
@@ -137,10 +146,10 @@ def test_the_band_holds_a_perfect_model_at_its_own_size(unbiased, pool, n):
 def test_the_ranking_orders_damage_and_punishes_collapse(family):
     rng = np.random.default_rng(0)
     train, reference, spare = (generate(family, n, rng=rng) for n in (128, 40, 40))
-    ranking = Ranking(fit_ruler(describe(train)), describe(reference))
+    ranking = Ranking(fit_kernel(describe(train)), describe(reference))
 
     def measure(graphs):
-        return ranking.estimate(describe(graphs))[0]
+        return ranking.estimate(describe(graphs))
 
     for kind in PERTURBATIONS:
         scores = [measure(damage(spare, kind, share, rng)).mmd2 for share in np.linspace(0, 0.35, 8)]
@@ -170,7 +179,7 @@ def test_the_classifier_bounds_a_known_distance():
 
 
 def test_a_classifier_that_fails_is_an_error(monkeypatch):
-    monkeypatch.setattr("mmdlab.classifier.MOST_ITERATIONS", 1)
+    monkeypatch.setattr("mmdlab.metrics.classifier.MOST_ITERATIONS", 1)
     rng = np.random.default_rng(0)
     with pytest.raises(ArithmeticError, match="did not converge"), pytest.warns(match="converge"):
         js_bound([np.vstack((rng.normal(size=(40, 2)), rng.normal(3, size=(40, 2))))], 40, rng)

@@ -7,11 +7,11 @@ import pytest
 
 from mmdlab import Calibration, Evaluator, InputError, select
 from mmdlab.datasets import generate
+from mmdlab.descriptors.registry import BUILT_IN
 from mmdlab.kernels import KERNELS
-from mmdlab.metrics.measures import features
 from mmdlab.mmd import mmd2
-from mmdlab.perturbations import PERTURBATIONS
-from mmdlab.selection.algorithm import LEVELS, damage, grid_mmd2
+from mmdlab.perturbations import PERTURBATIONS, damage
+from mmdlab.selection.algorithm import LEVELS, measure_all
 from mmdlab.selection.calibration import measure_of
 
 
@@ -22,7 +22,7 @@ def calibrated(family):
 
 def direct(reference, other, row):
     name, bins, kernel, bandwidth = measure_of(row)
-    x, y = features(reference, name, bins), features(other, name, bins)
+    x, y = BUILT_IN[name].rows(reference, bins), BUILT_IN[name].rows(other, bins)
     return mmd2(x, y, kernel=kernel, bandwidth=1.0 if kernel == "linear" else bandwidth)
 
 
@@ -41,7 +41,9 @@ def test_the_grid_matches_one_mmd_at_a_time():
     rows = list(calibrated("community").table.iloc[::13].itertuples())
     reference, others = generate("community", 9), [generate("community", n, rng=n) for n in (5, 12)]
     expected = [[direct(reference, other, row) for other in others] for row in rows]
-    assert np.allclose(grid_mmd2(reference, others, [*map(measure_of, rows)], {}), expected, 1e-8, 1e-13)
+    assert np.allclose(
+        measure_all(reference, others, [*map(measure_of, rows)], BUILT_IN.values()), expected, 1e-8, 1e-13
+    )
 
 
 def test_the_table_holds_only_valid_kernels_and_the_best_is_at_its_top():

@@ -1,30 +1,24 @@
-"""Applying any descriptor to a set, with its output checked."""
+"""Applying a descriptor to a very large set, in chunks."""
 
 from typing import Any
 
 import numpy as np
 
-from .._utils.errors import InputError, check_count
+from .._utils.errors import check_count
 from .._utils.files import PathLike
 from ..graphs import GraphSet, as_graphs
-from ..kernels import as_matrix, padded
-from .histograms import Descriptor
+from ..kernels import dense, stack
+from .record import Descriptor, Function
+from .registry import name_of
 
 
-def checked(descriptor: Descriptor, graphs: GraphSet, name: str) -> np.ndarray:
-    values = as_matrix(descriptor(graphs), f"The output of descriptor {name!r}")
-    if len(values) != len(graphs):
-        raise InputError(f"Descriptor {name!r} gave {len(values)} rows for {len(graphs)} graphs. Return one for each.")
-    return values
-
-
-def _describe_chunk(descriptor: Descriptor, graphs: GraphSet) -> dict[str, np.ndarray]:
-    return {"values": checked(descriptor, graphs, getattr(descriptor, "__name__", type(descriptor).__name__))}
+def _describe_chunk(descriptor: Function, graphs: GraphSet) -> dict[str, np.ndarray]:
+    return {"values": dense(Descriptor(name_of(descriptor), descriptor).rows(graphs))}
 
 
 def describe(
     graphs: Any,
-    descriptor: Descriptor,
+    descriptor: Function,
     *,
     chunk_size: int = 10_000,
     scheduler: str | None = None,
@@ -43,4 +37,4 @@ def describe(
         {"descriptor": descriptor, "graphs": packed[i : i + chunk_size]} for i in range(0, len(packed), chunk_size)
     ]
     results = sweep(_describe_chunk, cells, label="Describing", scheduler=scheduler, checkpoint=checkpoint)
-    return np.vstack(padded(*(result["values"] for result in results)))
+    return stack([result["values"] for result in results])

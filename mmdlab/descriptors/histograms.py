@@ -1,6 +1,5 @@
 """The descriptors: each turns graphs into a matrix with a row a graph."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,11 +8,13 @@ from .._utils.errors import InputError, check_count
 from .._utils.threads import compiled
 from ..graphs import GraphSet, as_graphs
 from .orbits import node_clustering, orbit_totals
+from .record import Descriptor, never, shares
+from .scaling import whitener
 from .spectrum import spectral_counts
 from .wavelets import PEAK, node_energies
 from .wl import subtree_sketch
 
-Descriptor = Callable[[GraphSet], np.ndarray]
+BINS = (10, 20, 50, 100, 200)
 
 
 @compiled
@@ -39,11 +40,6 @@ def _with_nodes(graphs: Any, bins: int = 1) -> GraphSet:
     return packed
 
 
-def shares(counts: np.ndarray, epsilon: float = 0.0) -> np.ndarray:
-    counts /= counts.sum(axis=1, keepdims=True) + epsilon
-    return counts
-
-
 def degree_counts(graphs: GraphSet) -> np.ndarray:
     width = graphs.degrees.max(initial=0) + 1
     return _bin(graphs.offsets, graphs.degrees.astype(float), np.arange(width + 1.0))
@@ -51,6 +47,11 @@ def degree_counts(graphs: GraphSet) -> np.ndarray:
 
 def clustering_counts(graphs: GraphSet, bins: int) -> np.ndarray:
     return _bin(graphs.offsets, node_clustering(graphs), np.linspace(0, 1, bins + 1))
+
+
+def _spectral_shares(graphs: GraphSet, bins: int) -> np.ndarray:
+    """Shares in place of counts, because SPECTRE normalises this histogram twice."""
+    return shares(spectral_counts(graphs, bins))
 
 
 def wavelet_counts(graphs: GraphSet, bins: int) -> np.ndarray:
@@ -87,3 +88,17 @@ def labels(graphs: Any) -> np.ndarray:
     """The shares of labelled Weisfeiler-Lehman subtrees of depth 0, 1 and 2, hashed to 384 columns."""
     packed = _with_nodes(graphs)
     return subtree_sketch(packed, 2, 128) / packed.n_nodes[:, None]
+
+
+def _labelled(real: GraphSet) -> bool:
+    return real.node_labels is not None or real.edge_labels is not None
+
+
+DESCRIPTORS = (
+    Descriptor("degree", degree_counts, histogram=True, candidates=(None,)),
+    Descriptor("clustering", clustering_counts, histogram=True, bins=100, candidates=BINS),
+    Descriptor("spectral", _spectral_shares, histogram=True, bins=100, candidates=BINS),
+    Descriptor("orbit", orbit, transform=np.log1p, scaling=whitener, candidates=(None,)),
+    Descriptor("labels", labels, applies=_labelled),
+    Descriptor("wavelet", wavelet_counts, histogram=True, applies=never),
+)

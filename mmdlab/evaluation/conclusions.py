@@ -1,17 +1,13 @@
 """An evaluation in plain sentences."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from scipy.stats import fisher_exact
 
 from .._utils.text import listed, p_text, percent, side_by_side
-from ..mmd.inference import ALPHA
-
-if TYPE_CHECKING:
-    from .results import Evaluation
+from ..mmd.permutation import ALPHA
+from .comparison import Comparison
 
 COUNTS = ("nodes", "edges", "components", "isolated nodes", "triangles", "cycles")
 
@@ -28,7 +24,7 @@ def fault(row: Any) -> str:
     return "{} ({} against {})".format(phrase, *side_by_side(row.generated, row.reference))
 
 
-def copiers(result: Evaluation) -> list[str]:
+def copiers(result: Comparison) -> list[str]:
     """Models with clearly more near copies than the real graphs have among themselves."""
     m, found = result.settings["reference"]["graphs"], []
     for row in result.rates[result.rates.rate == "near_copies"].to_dict("records"):
@@ -39,14 +35,14 @@ def copiers(result: Evaluation) -> list[str]:
     return found
 
 
-def clear_winner(result: Evaluation) -> str | None:
+def clear_winner(result: Comparison) -> str | None:
     """The model that beat every other one, unless it did so by copying."""
     best = result.summary.index[0]
     won = len(result.pairs) > 0 and (result.pairs.winner == best).sum() == len(result.summary) - 1
     return best if won and best not in copiers(result) else None
 
 
-def _preference(result: Evaluation, names: list[str]) -> str:
+def _preference(result: Comparison, names: list[str]) -> str:
     best, *others = names
     pairs = result.pairs[(result.pairs.a == best) & result.pairs.b.isin(others)]
     beaten, tied = (pairs.b[mask].tolist() for mask in (pairs.winner == best, pairs.winner != best))
@@ -58,7 +54,7 @@ def _preference(result: Evaluation, names: list[str]) -> str:
     return sentence + (f" {best} does beat {listed(beaten)}." if beaten else "")
 
 
-def _headline(result: Evaluation) -> str:
+def _headline(result: Comparison) -> str:
     names, copying = result.summary.index.tolist(), copiers(result)
     honest = [name for name in names if name not in copying]
     sentences = []
@@ -81,7 +77,7 @@ def _headline(result: Evaluation) -> str:
     return " ".join(sentences)
 
 
-def _about(result: Evaluation, name: str) -> str:
+def _about(result: Comparison, name: str) -> str:
     row = result.summary.loc[name]
     if row.pvalue > ALPHA:
         sentences = [f"{name} shows no overall difference from the real graphs ({p_text(row.pvalue)})."]
@@ -107,5 +103,5 @@ def _about(result: Evaluation, name: str) -> str:
     return " ".join(sentences)
 
 
-def conclude(result: Evaluation) -> list[str]:
+def conclude(result: Comparison) -> list[str]:
     return [_headline(result), *(_about(result, name) for name in result.summary.index)]

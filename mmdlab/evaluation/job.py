@@ -9,9 +9,9 @@ from typing import Any
 from .. import datasets
 from .._utils.errors import InputError
 from .._utils.files import write_text
-from ..descriptors.histograms import Descriptor
-from ..descriptors.views import Views
+from ..descriptors.record import Function
 from ..graphs import GraphSet
+from ..graphs.admission import Shared
 from ..io import read_graphs
 from . import tables
 from .results import Evaluation
@@ -68,7 +68,7 @@ def load(
 
 def encoders(
     features: Sequence[str], train: GraphSet | None, others: Sequence[GraphSet], *, labels: bool, seed: int
-) -> dict[str, Descriptor]:
+) -> dict[str, Function]:
     """An encoder for each item: the name of a method to train with, or the path of a saved one.
 
     `others` are the reference and then the samples. A new encoder reads only what it will be given for all sets.
@@ -86,14 +86,12 @@ def encoders(
     def fitted(method: str) -> Encoder:
         if train is None:
             raise InputError(f"The {method} encoder learns from the training graphs. Name them with --train.")
-        views = Views.of(others[0], labels=labels)
-        if any(map(views.lacks_labels, (train, *others))):
-            views = Views()
+        compared = Shared.of(others[0], [("samples", each) for each in (train, *others)], labels=labels)
         shared = GraphSet.join([graphs[:1] for graphs in (train, *others)])
         absent: dict[str, Any] = {
             name: None for name in ("node_features", "edge_features") if getattr(shared, name) is None
         }
-        return fit_encoder(replace(views.relabelled(train.nonempty()), **absent), method=method, rng=seed)
+        return fit_encoder(replace(compared.apply(train.nonempty()), **absent), method=method, rng=seed)
 
     return {name: fitted(item) if item in METHODS else Encoder.load(item) for name, item in items.items()}
 

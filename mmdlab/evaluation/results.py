@@ -1,21 +1,15 @@
 """`Evaluation`: everything that `evaluate` found, and its stored form."""
 
-from dataclasses import dataclass
-from typing import Any
-
-import pandas as pd
-
 from .._utils.files import PathLike, loading_json, save_json
 from .._utils.frames import frame_from_json, frame_to_json
-from ..selection.calibration import Calibration, calibration_from_json, calibration_to_json
+from ..selection.calibration import calibration_from_json, calibration_to_json
 from . import conclusions, tables
+from .comparison import Comparison
 
 FORMAT_VERSION = 1
-FRAMES = ("summary", "scores", "pairs", "diagnosis", "rates", "examples", "sensitivity")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Evaluation:
+class Evaluation(Comparison):
     """A comparison of models. docs/api.md lists every column.
 
     summary      A row a model, best first: the ranking score, its test, its scales and the shares.
@@ -28,17 +22,6 @@ class Evaluation:
     settings     Protocol, seed, sizes, fingerprints, versions, and each step that used a subsample.
     """
 
-    summary: pd.DataFrame
-    scores: pd.DataFrame
-    pairs: pd.DataFrame
-    diagnosis: pd.DataFrame
-    rates: pd.DataFrame
-    examples: pd.DataFrame
-    sensitivity: pd.DataFrame
-    calibration: Calibration
-    settings: dict[str, Any]
-    warnings: list[str]
-
     @property
     def conclusion(self) -> list[str]:
         """The verdict in plain sentences: first which model to prefer, then a line on each model."""
@@ -50,18 +33,16 @@ class Evaluation:
 
     def save(self, path: PathLike) -> None:
         content = {"settings": self.settings, "warnings": self.warnings}
-        content |= {name: frame_to_json(getattr(self, name)) for name in FRAMES}
+        content |= {name: frame_to_json(table) for name, table in self.tables.items()}
         save_json(path, "evaluation", FORMAT_VERSION, content | {"calibration": calibration_to_json(self.calibration)})
 
     @staticmethod
     def load(path: PathLike) -> "Evaluation":
         with loading_json(path, "evaluation", FORMAT_VERSION) as stored:
-            return Evaluation(
-                **{name: frame_from_json(stored[name]) for name in FRAMES},
-                calibration=calibration_from_json(stored["calibration"]),
-                settings=stored["settings"],
-                warnings=stored["warnings"],
-            )
+            settings, warnings = stored.pop("settings"), stored.pop("warnings")
+            calibration = calibration_from_json(stored.pop("calibration"))
+            found = {name: frame_from_json(table) for name, table in stored.items() if isinstance(table, dict)}
+            return Evaluation(found, calibration, settings, warnings)
 
     def __repr__(self) -> str:
         return tables.text(self)

@@ -4,13 +4,13 @@ from typing import Any
 
 from .._utils.errors import check_choice
 from .._utils.randomness import Seed
-from ..metrics.measures import Scorer
-from ..metrics.protocols import LEGACY, PROTOCOLS
-from ..selection.inputs import admit
+from ..graphs.admission import admit_pair
+from ..metrics.protocols import PROTOCOLS, PUBLISHED
+from ..metrics.scorer import Scorer
 
 
 def score(
-    reference: Any, samples: Any, *, protocol: str = "calibrated", train: Any = None, rng: Seed = 0
+    reference: Any, samples: Any, *, protocol: str = "calibrated", train: Any = None, labels: bool = True, rng: Seed = 0
 ) -> dict[str, float]:
     """MMD² between `reference` and `samples` for each descriptor of a protocol; lower is closer.
 
@@ -19,10 +19,10 @@ def score(
     "gran", "gdss", "spectre", "thompson") use neither `train` nor `rng`.
     """
     check_choice("protocol", protocol, PROTOCOLS)
-    if protocol == "calibrated":
-        from .evaluator import Evaluator
+    published = protocol in PUBLISHED
+    real, other = admit_pair(reference, samples, least=1 if published else 2, labels=labels and not published)
+    if published:
+        return Scorer(PUBLISHED[protocol], real)(other)
+    from .evaluator import Evaluator  # the published protocols start faster without it
 
-        return Evaluator(reference, train=train, rng=rng)._score(samples)
-    real = admit(reference, "reference", least=1).graphs
-    other = admit(samples, "samples", least=1, real=real).graphs
-    return Scorer(LEGACY[protocol], real)(other)
+    return Evaluator(real, train=train, rng=rng).score(other)

@@ -1,18 +1,14 @@
 """An evaluation's tables as text, HTML, LaTeX and CSV. Users' names stay text in each."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from html import escape
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from .conclusions import clear_winner, percent
-
-if TYPE_CHECKING:
-    from .results import Evaluation
+from .._utils.text import percent
+from .comparison import Comparison
+from .conclusions import clear_winner, conclude
 
 REAL = "(real graphs)"
 MISSING = "–"
@@ -52,7 +48,7 @@ def _rewired(share: float) -> str:
     return ">100%" if math.isinf(share) else percent(share)
 
 
-def summary_table(result: Evaluation) -> pd.DataFrame:
+def summary_table(result: Comparison) -> pd.DataFrame:
     """The summary as strings, with a last row for real graphs. Rounding follows the errors."""
     summary = result.summary
     error = summary.error[summary.error > 1e-9].min()
@@ -104,23 +100,23 @@ def styled(markup: str) -> str:
     return f'{STYLE}<div class="tex2jax_ignore mathjax_ignore">{markup}</div>'
 
 
-def html(result: Evaluation) -> str:
-    headline, *lines = map(escape, result.conclusion)
+def html(result: Comparison) -> str:
+    headline, *lines = map(escape, conclude(result))
     points = "".join(f"<li>{line}</li>" for line in lines)
     table = html_table(summary_table(result), (0, "MMD²") if clear_winner(result) else None)
     cautions = "".join(f'<p class="caution">{escape(warning)}</p>' for warning in result.warnings)
     return styled(f'<p class="verdict">{headline}</p><ul>{points}</ul>{table}{cautions}')
 
 
-def text(result: Evaluation) -> str:
-    headline, *lines = result.conclusion
+def text(result: Comparison) -> str:
+    headline, *lines = conclude(result)
     table = summary_table(result).to_string(index=False)
     return "\n".join(
         [headline, "", *(f"- {line}" for line in lines), "", table, *(f"Warning: {w}" for w in result.warnings)]
     )
 
 
-def latex(result: Evaluation) -> str:
+def latex(result: Comparison) -> str:
     table, escapes = summary_table(result), str.maketrans(LATEX)
     rows = [[value.translate(escapes) for value in row] for row in [table.columns, *table.to_numpy()]]
     if clear_winner(result):

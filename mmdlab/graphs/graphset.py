@@ -195,7 +195,7 @@ class GraphSet:
         return np.repeat(np.arange(self.offsets[-1], dtype=np.int32), self.degrees)
 
     @cached_property
-    def memo(self) -> dict[object, Any]:
+    def memo(self) -> dict[Any, Any]:
         """Values computed from this set, which live as long as it does."""
         return {}
 

@@ -5,6 +5,7 @@ Those that only choose among fixed graphs return row numbers, so that each graph
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse, stats
@@ -46,7 +47,7 @@ def randomise_labels(graphs: GraphSet, kind: str, level: float, rng: Rng) -> Gra
     if kind == "node_labels":
         return replace(graphs, node_labels=changed)
     u, v, arcs = graphs.edges()  # one draw for both of an edge's arcs
-    data = graphs.data_at(slice(None), arcs) | {kind: changed[arcs]}
+    data: dict[str, Any] = graphs.data_at(slice(None), arcs) | {kind: changed[arcs]}
     return GraphSet.from_edges(graphs.n_nodes, u, v, **data)
 
 

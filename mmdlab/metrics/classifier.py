@@ -11,7 +11,9 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from .._utils.randomness import at_most
+from ..descriptors.record import stacked
 from ..descriptors.scaling import standardiser
+from .context import Findings, Model, Real
 
 LEAST, MOST = 12, 1000  # graphs a side
 SPLITS = 4  # each is used in both directions
@@ -63,3 +65,15 @@ def js_bound(pooled: Sequence[np.ndarray], m: int, rng: np.random.Generator) -> 
             best = np.argmax([_divergence(x, a, b) + _divergence(x, b, a) for x in candidates])
             bounds.append(_divergence(candidates[best], fit, held))
     return float(np.sqrt(np.clip(np.mean(bounds), 0, 1)))
+
+
+def for_model(real: Real, model: Model) -> Findings:
+    m, kernel = len(real.reference.graphs), real.calibration._kernel
+    both = stacked(*(real.features(each.graphs) for each in (real.reference, *model.runs)))
+    points = [
+        values.cumsum(axis=1) if descriptor.histogram else kernel[descriptor.name].points(values)
+        for descriptor, values in both.items()
+        if isinstance(values, np.ndarray)  # sparse rows may have millions of columns
+    ]
+    subsampled = {"classifier": (min(m, len(points[0]) - m, MOST), max(m, len(points[0]) - m))}
+    return Findings({"js_bound": js_bound(points, m, real.rng("classifier"))}, subsampled=subsampled)

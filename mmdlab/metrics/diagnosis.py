@@ -5,7 +5,8 @@ import pandas as pd
 
 from ..descriptors import eigenvalues, node_clustering
 from ..graphs import GraphSet, Labels
-from ..mmd.inference import N_RESAMPLES, labelings, pvalue
+from ..mmd.permutation import N_RESAMPLES, labelings, pvalue
+from .context import Findings, Model, Real
 
 MOST_LABELS = 12  # the commonest labels of each kind get rows of their own
 
@@ -106,3 +107,7 @@ def diagnose(reference: GraphSet, samples: GraphSet, rng: np.random.Generator) -
             "pvalue": pvalue(statistics[0], statistics[1:].max(axis=1)),
         }
     )
+
+
+def for_model(real: Real, model: Model) -> Findings:
+    return Findings(tables={"diagnosis": diagnose(real.reference.graphs, model.pooled.graphs, real.rng("diagnosis"))})

@@ -1,19 +1,20 @@
-"""Validity, uniqueness, novelty and near copies, each beside the real graphs' own rate."""
-
-from typing import Any
+"""Are the samples valid, unique, new and no near copies? Shares of all samples, beside the real graphs' own."""
 
 import numpy as np
+import pandas as pd
 from scipy.special import betaincinv
 
+from ..descriptors.wl import colours
 from ..graphs import GraphSet
-from ..mmd.inference import ALPHA
-from ..selection.inputs import Admitted
+from ..graphs.admission import Admitted
+from ..mmd.permutation import ALPHA
+from .context import Findings, Model, Real, once
 from .copies import CopyIndex, Matches
 from .isomorphism import classes
-from .validity import Predicate, check
+from .validity import Predicate, check, choose_rule
 
-RATES = ("valid", "unique", "novel", "vun", "near_copies", "near_copies_of_train", "near_copies_of_reference")
-Row = dict[str, Any]
+SHARES = ("valid", "unique", "novel", "vun", "near_copies")
+RATES = (*SHARES, "near_copies_of_train", "near_copies_of_reference")
 
 
 def binomial_interval(count: int, total: int) -> tuple[float, float]:
@@ -23,55 +24,78 @@ def binomial_interval(count: int, total: int) -> tuple[float, float]:
     return float(low), float(high)
 
 
-class Novelty:
-    """Compares sets with the training graphs and the reference. Rates are shares of all samples, failed ones too."""
+@once
+def _rule(real: Real) -> tuple[str, Predicate] | None:
+    return choose_rule(real.options["validity"], real.reference.graphs)
 
-    def __init__(self, reference: Admitted, train: GraphSet | None, rule: Predicate | None) -> None:
-        self.rule, self.train = rule, train
-        self.n_train = len(train) if train else 0
-        self.index = CopyIndex(GraphSet.join([train, reference.graphs]) if train else reference.graphs)
-        own = Matches(*(column[self.n_train :] for column in self.index.own))
-        counts, _ = self._counts(reference, own, "reference")
-        total = len(reference.given) + reference.unparsed
-        self.real_rates = {name: count / total for name, count in counts.items()}
-        self.overlap = len(reference.graphs) - counts["novel"] if train else 0
 
-    def _counts(self, samples: Admitted, matches: Matches, name: str) -> tuple[dict[str, int], int]:
-        graphs = samples.graphs
-        first, undecided = classes(GraphSet.join([self.train, graphs]) if self.train else graphs)
-        first = first[self.n_train :]
-        flags = {"unique": np.isin(np.arange(len(graphs)), np.unique(first, return_index=True)[1])}
-        if self.rule:
-            flags["valid"] = check(samples.given.nonempty(), self.rule, name)
-        elif "invalid samples" in samples.given.cleaned:  # a molecule is valid if it parsed
-            flags["valid"] = np.ones(len(graphs), bool)
-        if self.train:
-            flags["novel"] = first >= self.n_train
-        if len(flags) == 3:
-            flags["vun"] = flags["valid"] & flags["unique"] & flags["novel"]
-        flags["near_copies"] = near = matches.overlap >= self.index.threshold
-        flags["near_copies_of_reference"] = near & (matches.nearest >= self.n_train)
-        if self.train:
-            flags["near_copies_of_train"] = near & (matches.nearest < self.n_train)
-        return {rate: int(flags[rate].sum()) for rate in RATES if rate in flags}, int(undecided[self.n_train :].sum())
+@once
+def copy_index(real: Real) -> CopyIndex:
+    return CopyIndex(real.pool)
 
-    def assess(self, samples: Admitted, name: str) -> tuple[list[Row], int, Row | None]:
-        """A row for each rate, how many isomorphism searches gave up, and the closest near copy."""
-        matches = self.index.match(samples.graphs)
-        counts, undecided = self._counts(samples, matches, name)
-        total = len(samples.given) + samples.unparsed
-        rows = []
-        for rate, count in counts.items():
-            low, high = binomial_interval(count, total)
-            row = {"rate": rate, "share": count / total, "count": count, "total": total, "low": low, "high": high}
-            rows.append(row | {"real": self.real_rates.get(rate, np.nan)})
-        closest = int(matches.overlap.argmax())
-        if matches.overlap[closest] < self.index.threshold:
-            return rows, undecided, None
-        original = int(matches.nearest[closest])
-        source, original = ("train", original) if original < self.n_train else ("reference", original - self.n_train)
-        return (
-            rows,
-            undecided,
-            {"sample": closest, "source": source, "original": original, "overlap": float(matches.overlap[closest])},
+
+@once
+def matches(real: Real, model: Model) -> Matches:
+    return copy_index(real).match(model.pooled.graphs)
+
+
+def _hashes(graphs: GraphSet) -> np.ndarray:
+    if _hashes not in graphs.memo:
+        graphs.memo[_hashes] = np.add.reduceat(colours(graphs, 3)[-1], graphs.offsets[:-1])
+    return graphs.memo[_hashes]
+
+
+def _counts(real: Real, samples: Admitted, found: Matches, name: str) -> tuple[dict[str, int], int]:
+    """How many samples have each quality, and for how many the search for an isomorphism gave up."""
+    graphs, rule = samples.graphs, _rule(real)
+    # Only training graphs that share a hash with a sample can be isomorphic to one.
+    alike = [real.train.graphs[np.isin(_hashes(real.train.graphs), _hashes(graphs))]] if real.train else []
+    first, undecided = (column[-len(graphs) :] for column in classes(GraphSet.join([*alike, graphs])))
+    flags = {"unique": np.isin(np.arange(len(graphs)), np.unique(first, return_index=True)[1])}
+    if rule:
+        flags["valid"] = check(samples.given.nonempty(), rule[1], name)
+    elif "invalid samples" in samples.given.cleaned:  # a molecule is valid if it parsed
+        flags["valid"] = np.ones(len(graphs), bool)
+    flags["near_copies"] = near = found.overlap >= copy_index(real).threshold
+    flags["near_copies_of_reference"] = near & (found.nearest < len(real.reference.graphs))
+    if real.train:
+        flags["novel"] = first >= len(alike[0])
+        flags["near_copies_of_train"] = near & ~flags["near_copies_of_reference"]
+    if real.train and "valid" in flags:
+        flags["vun"] = flags["valid"] & flags["unique"] & flags["novel"]
+    return {rate: int(flags[rate].sum()) for rate in RATES if rate in flags}, int(undecided.sum())
+
+
+@once
+def _real_counts(real: Real) -> dict[str, int]:
+    own = Matches(*(column[: len(real.reference.graphs)] for column in copy_index(real).own))
+    return _counts(real, real.reference, own, "reference")[0]
+
+
+def for_model(real: Real, model: Model) -> Findings:
+    samples, m, theirs = model.pooled, len(real.reference.graphs), _real_counts(real)
+    counts, undecided = _counts(real, samples, matches(real, model), model.name)
+    total, real_total = (len(each.given) + each.unparsed for each in (samples, real.reference))
+    rows = [
+        (rate, count / total, count, total, *binomial_interval(count, total), theirs.get(rate, np.nan) / real_total)
+        for rate, count in counts.items()
+    ]
+    notes = []
+    if overlap := m - theirs.get("novel", m):
+        notes.append(f"{overlap:,} of the {m:,} reference graphs are also in the training set.")
+    if undecided:
+        notes.append(
+            f"{model.name}: isomorphism is undecided for {undecided:,} samples, which count as unique and novel."
         )
+    sizes = {
+        "graphs": len(samples.graphs),
+        "empty": samples.empty,
+        "unparsed": samples.unparsed,
+        "undecided": undecided,
+    }
+    return Findings(
+        {rate: counts.get(rate, np.nan) / total for rate in SHARES} | sizes,
+        tables={"rates": pd.DataFrame(rows, columns=["rate", "share", "count", "total", "low", "high", "real"])},
+        notes=notes,
+        settings={"validity": (_rule(real) or [None])[0], "near_copy_threshold": copy_index(real).threshold},
+    )

@@ -2,14 +2,7 @@
 
 from typing import NamedTuple
 
-
-class Measure(NamedTuple):
-    """A descriptor, its bins where they are a choice, and a kernel. EMD bandwidths are in bins."""
-
-    descriptor: str
-    bins: int | None
-    kernel: str
-    bandwidth: float
+from ..descriptors.record import Measure
 
 
 class Protocol(NamedTuple):
@@ -30,11 +23,11 @@ _GRAN = (
     Measure("spectral", 200, "gaussian_tv", 1.0),
     Measure("orbit", None, "gaussian_tv", 30.0),
 )
-LEGACY = {
+PUBLISHED = {
     "graphrnn": Protocol(_GRAPHRNN),
     "gran": Protocol(_GRAN),
     "gdss": Protocol((*_GRAPHRNN[:2], Measure("spectral", 200, "gaussian_emd", 1.0), _GRAPHRNN[2])),
     "spectre": Protocol((*_GRAN, Measure("wavelet", 100, "gaussian_tv", 1.0)), epsilon=1e-6),
     "thompson": Protocol(tuple(m._replace(kernel="gaussian") for m in _GRAN), ranged=True),
 }
-PROTOCOLS = ("calibrated", *LEGACY)
+PROTOCOLS = ("calibrated", *PUBLISHED)

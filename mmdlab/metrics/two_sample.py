@@ -1,42 +1,22 @@
-"""Does a sample differ from the reference? One exact p-value over all views and bandwidths."""
+"""Does a sample differ from the reference? One exact p-value over all descriptors and bandwidths."""
 
-from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from .._utils.errors import check_count
-from .._utils.randomness import Seed, at_most, generator, subsample
-from ..descriptors.views import Described, Descriptors, Views, rows, stacked
-from ..graphs import as_graphs
-from ..kernels import shifted_kernel
-from ..mmd.inference import N_RESAMPLES, TwoSampleResult, aggregated_test
-from ..selection.inputs import admit
-from ..selection.ruler import Scale
-
-TEST_LIMIT = 1000  # graphs a side; the cost grows with its square
-KERNELS = (("laplacian", 0.5), ("laplacian", 2.0), ("laplacian", 16.0), ("gaussian", 1.0))
-
-
-def _grams(pooled: Described) -> Iterator[np.ndarray]:
-    for name, values in pooled.items():
-        scale, distance = Scale.fit(name, values)
-        for shape, factor in KERNELS:
-            yield shifted_kernel(distance, shape, factor * scale.median)
-
-
-def compare_described(
-    x: Described, y: Described, rng: np.random.Generator, n_resamples: int = N_RESAMPLES
-) -> TwoSampleResult:
-    x, y = (rows(side, at_most(len(side["degree"]), TEST_LIMIT, rng)) for side in (x, y))
-    return aggregated_test(_grams(stacked(x, y)), len(x["degree"]), len(y["degree"]), n_resamples, rng)
+from .._utils.randomness import Seed, generator, subsample
+from ..descriptors.record import features_of, stacked
+from ..descriptors.registry import Given, in_use
+from ..graphs.admission import admit_pair
+from ..mmd.permutation import N_RESAMPLES, TwoSampleResult
+from ..selection.detection import TEST_LIMIT, detect
+from .context import Findings, Model, Real
 
 
 def two_sample_test(
     reference: Any,
     samples: Any,
     *,
-    descriptors: Descriptors = None,
+    descriptors: Given = None,
     labels: bool = True,
     n_resamples: int = N_RESAMPLES,
     rng: Seed = 0,
@@ -49,9 +29,15 @@ def two_sample_test(
     """
     check_count("n_resamples", n_resamples)
     source = generator(rng)
-    reference = as_graphs(reference, name="reference")
-    views = Views.of(reference, labels=labels, custom=descriptors)
-    real = admit(reference, "reference", least=2, views=views).graphs
-    other = admit(samples, "samples", least=2, real=real, views=views).graphs
-    x, y = (subsample(g, TEST_LIMIT, source) for g in (real, other))
-    return compare_described(views.describe(x), views.describe(y), source, n_resamples)
+    real, other = admit_pair(reference, samples, least=2, labels=labels)
+    records = in_use(real, descriptors)
+    x, y = (features_of(records, subsample(graphs, TEST_LIMIT, source)) for graphs in (real, other))
+    return detect(x, y, source, n_resamples)
+
+
+def for_model(real: Real, model: Model) -> Findings:
+    reference, samples = real.reference.graphs, stacked(*(real.features(run.graphs) for run in model.runs))
+    return Findings(
+        {"pvalue": detect(real.features(reference), samples, real.rng("test")).pvalue},
+        subsampled={"two-sample test": (TEST_LIMIT, max(len(reference), len(model.pooled.graphs)))},
+    )

@@ -6,11 +6,12 @@ The biased estimate averages over all pairs; the unbiased one leaves out each po
 can be negative. Distances are computed once, a cache-sized block at a time, for any number of bandwidths.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
-from typing import Any
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,12 +35,12 @@ def profiles(shape: str, bandwidths: Iterable[float]) -> Profiles:
 
 def _distinct(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Distinct rows, the place of each row among them, and their counts. Small graphs repeat a lot."""
-    if len(points) <= BLOCK:
-        return points, np.arange(len(points)), np.ones(len(points))
+    if (size := points.shape[0]) <= BLOCK or not isinstance(points, np.ndarray):
+        return points, np.arange(size), np.ones(size)
     places: dict[bytes, int] = {}
     place = np.array([places.setdefault(blake2b(row.tobytes()).digest(), len(places)) for row in points])
     _, first, counts = np.unique(place, return_index=True, return_counts=True)
-    return points if len(first) == len(points) else points[first], place, counts.astype(float)
+    return points if len(first) == size else points[first], place, counts.astype(float)
 
 
 def kernel_sums(x: np.ndarray, y: np.ndarray | None, metric: str, kernels: Profiles) -> tuple[np.ndarray, np.ndarray]:
@@ -51,16 +52,16 @@ def kernel_sums(x: np.ndarray, y: np.ndarray | None, metric: str, kernels: Profi
 
     def stripe(i: int) -> tuple[np.ndarray, np.ndarray]:
         rows, weights = left[i : i + BLOCK], left_count[i : i + BLOCK]
-        across, down = np.zeros((count, len(rows))), np.zeros((count, len(right)))
-        for j in range(i if y is None else 0, len(right), BLOCK):
+        across, down = np.zeros((count, len(weights))), np.zeros((count, len(right_count)))
+        for j in range(i if y is None else 0, len(right_count), BLOCK):
             for k, block in enumerate(kernels(block_distances(rows, right[j : j + BLOCK], metric))):
                 across[k] += block @ right_count[j : j + BLOCK]
                 if y is not None or j > i:
                     down[k, j : j + BLOCK] = weights @ block
         return across, down
 
-    stripes, columns = [], np.zeros((count, len(right)))
-    for across, down in thread_map(stripe, range(0, len(left), BLOCK)):
+    stripes, columns = [], np.zeros((count, len(right_count)))
+    for across, down in thread_map(stripe, range(0, len(left_count), BLOCK)):
         stripes.append(across)
         columns += down
     by_row = np.hstack(stripes)
@@ -69,11 +70,27 @@ def kernel_sums(x: np.ndarray, y: np.ndarray | None, metric: str, kernels: Profi
     return by_row[:, left_place], columns[:, right_place]
 
 
-def within_mean(total: Any, size: int, unbiased: bool) -> Any:
-    """The mean of a shifted kernel within one set. Its diagonal is zero, so only the divisor differs."""
-    if unbiased and size < 2:
+def mmd2_of_sums(xx: Any, yy: Any, xy: Any, m: Any, n: Any, *, unbiased: bool = True) -> Any:
+    """MMD² from a shifted kernel's sums within m points, within n points, and between them.
+
+    Every MMD² in mmdlab ends here. The diagonal of a shifted kernel is zero, so the estimators differ in their
+    divisors alone.
+    """
+    if unbiased and min(np.min(m), np.min(n)) < 2:
         raise InputError("The unbiased estimator needs at least 2 graphs on each side, and got 1. Add graphs.")
-    return total / (size * (size - unbiased))
+    return xx / (m * (m - unbiased)) + yy / (n * (n - unbiased)) - 2 * xy / (m * n)
+
+
+class Estimate(NamedTuple):
+    """The unbiased MMD² of samples A from the reference R, and what each graph contributes to it.
+
+    With the mean embedding μ_S(z), the mean of k(z, ·) over S without z, `embedding` is μ_A on R, and `witness`
+    is μ_R − μ_A on A.
+    """
+
+    mmd2: float
+    embedding: np.ndarray
+    witness: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,12 +105,43 @@ class Reference:
     def own(self) -> np.ndarray:
         return kernel_sums(self.points, None, self.metric, self.kernels)[0]
 
+    def _sums(self, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each sample's sum over the samples, each point's over the samples, and each sample's over the points."""
+        within, _ = kernel_sums(y, None, self.metric, self.kernels)
+        return within, *kernel_sums(self.points, y, self.metric, self.kernels)
+
     def mmd2(self, y: np.ndarray, *, unbiased: bool) -> np.ndarray:
         """One value for each kernel."""
-        within = kernel_sums(y, None, self.metric, self.kernels)[0].sum(axis=1)
-        cross = kernel_sums(self.points, y, self.metric, self.kernels)[0].mean(axis=1) / len(y)
-        own = within_mean(self.own.sum(axis=1), len(self.points), unbiased)
-        return own + within_mean(within, len(y), unbiased) - 2 * cross
+        within, cross, _ = self._sums(y)
+        totals = self.own.sum(axis=1), within.sum(axis=1), cross.sum(axis=1)
+        return mmd2_of_sums(*totals, self.points.shape[0], y.shape[0], unbiased=unbiased)
+
+    def estimates(self, y: np.ndarray) -> list[Estimate]:
+        """One for each kernel."""
+        m, n = self.points.shape[0], y.shape[0]
+        return [
+            Estimate(float(mmd2_of_sums(own.sum(), yy.sum(), xy.sum(), m, n)), xy / n, yx / m - yy / (n - 1))
+            for own, yy, xy, yx in zip(self.own, *self._sums(y), strict=True)
+        ]
+
+
+def grid_mmd2(x: np.ndarray, others: Sequence[np.ndarray], kernels: Sequence[tuple[str, float]]) -> np.ndarray:
+    """Unbiased MMD² of x, a row for each (kernel, bandwidth) and a column for each of `others`.
+
+    The fast path for many small sets: neighbouring kernels share their distances, which lie in one flat array.
+    """
+    sizes = np.array([values.shape[0] for values in (x, *others)])
+    upper = [np.triu_indices(size, 1) for size in sizes]
+    counts = np.concatenate((sizes * (sizes - 1) // 2, sizes[0] * sizes[1:]))
+    rows = []
+    for metric, neighbours in groupby(kernels, lambda pair: KERNELS[pair[0]].metric):
+        points = coordinates(metric, x, *others)
+        within = [block_distances(p, p, metric)[pairs] for p, pairs in zip(points, upper, strict=True)]
+        flat = np.concatenate(within + [block_distances(points[0], p, metric).ravel() for p in points[1:]])
+        for kernel, bandwidth in neighbours:
+            sums = np.add.reduceat(shifted_kernel(flat, KERNELS[kernel].shape, bandwidth), counts.cumsum() - counts)
+            rows.append(mmd2_of_sums(2 * sums[0], 2 * sums[1 : len(sizes)], sums[len(sizes) :], sizes[0], sizes[1:]))
+    return np.array(rows)
 
 
 def mmd2(

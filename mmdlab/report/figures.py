@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from ..mmd.inference import ALPHA
+from ..mmd.permutation import ALPHA
 from ..selection.calibration import Calibration
 from .plots import REAL, plain
 

@@ -5,7 +5,7 @@ the strength of the perturbation. One half of the graphs is perturbed and compar
 because a set and its own perturbed copy are not independent.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -18,25 +18,22 @@ from .._utils.files import PathLike
 from .._utils.randomness import Seed, at_most, seed_of, subsample
 from .._utils.sweep import sweep
 from .._utils.version import __version__
-from ..descriptors.batch import checked
-from ..descriptors.histograms import Descriptor
-from ..descriptors.views import Descriptors, Views, named
-from ..graphs import GraphSet
-from ..kernels import KERNELS, block_distances, coordinates, distances, median_distance, shifted_kernel
-from ..metrics.measures import features
-from ..metrics.protocols import Measure
-from ..metrics.two_sample import compare_described
+from ..descriptors.record import Descriptor, Measure, features_of
+from ..descriptors.registry import Given, in_use
+from ..graphs import GraphSet, as_graphs
+from ..graphs.admission import Shared, admit
+from ..kernels import KERNELS, distances, median_distance
+from ..mmd.estimator import grid_mmd2
 from ..perturbations import PERTURBATIONS, damage
 from .calibration import Calibration
-from .inputs import admit
-from .ruler import fit_ruler
+from .detection import detect
+from .ranking import fit_kernel
 
-BINS = (10, 20, 50, 100, 200)
 RELATIVE_BANDWIDTHS = 2.0 ** np.array([-3, -2, -1, 0, 1, 2, 3, 4, 6, 8, 10])
 LEVELS = np.linspace(0, 0.5, 11)
 DETECTION_LEVEL = 0.005
 SELECTION_LIMIT = 256
-RULER_LIMIT = 1000
+FITTING_LIMIT = 1000
 
 
 def affordable(graphs: GraphSet, rng: np.random.Generator) -> GraphSet:
@@ -47,53 +44,39 @@ def affordable(graphs: GraphSet, rng: np.random.Generator) -> GraphSet:
     return graphs[usable[at_most(len(usable), int(limit), rng)]]
 
 
-def _features(graphs: GraphSet, name: str, bins: int | None, custom: Mapping[str, Descriptor]) -> np.ndarray:
-    return checked(custom[name], graphs, name) if name in custom else features(graphs, name, bins)
-
-
-def _candidates(graphs: GraphSet, custom: Mapping[str, Descriptor]) -> Iterator[tuple[Measure, float]]:
+def candidates(descriptor: Descriptor, graphs: GraphSet) -> Iterator[tuple[Measure, float]]:
     """Each valid configuration, and its bandwidth in units of the median distance."""
-    binned = [(name, bins) for name in ("clustering", "spectral") for bins in BINS]
-    for name, bins in [("degree", None), *binned, ("orbit", None), *((name, None) for name in custom)]:
-        values = _features(graphs, name, bins, custom)
-        yield Measure(name, bins, "linear", np.nan), np.nan
+    for bins in descriptor.candidates:
+        values = descriptor.rows(graphs, bins)
+        yield Measure(descriptor.name, bins, "linear", np.nan), np.nan
         for kernel, (shape, metric, definite) in KERNELS.items():
-            if definite and shape != "linear" and (metric == "euclidean" or name == "degree" or bins):
+            if definite and shape != "linear" and (metric == "euclidean" or descriptor.histogram):
                 median = median_distance(distances(values, metric=metric))
                 for relative in RELATIVE_BANDWIDTHS:
-                    yield Measure(name, bins, kernel, float(f"{median * relative:.3g}")), relative
+                    yield Measure(descriptor.name, bins, kernel, float(f"{median * relative:.3g}")), relative
 
 
-def grid_mmd2(
-    reference: GraphSet, others: Sequence[GraphSet], measures: Sequence[Measure], custom: Mapping[str, Descriptor]
+def measure_all(
+    reference: GraphSet, others: Sequence[GraphSet], measures: Sequence[Measure], descriptors: Sequence[Descriptor]
 ) -> np.ndarray:
-    """Unbiased MMD², a row a measure and a column for each of `others`. Neighbouring measures share distances."""
-    sets, result = [reference, *others], []
-    sizes = np.array([len(graphs) for graphs in sets])
-    pairs = [np.triu_indices(size, 1) for size in sizes]
-    counts = np.concatenate((sizes * (sizes - 1) // 2, sizes[0] * sizes[1:]))
-    for (name, bins), same_features in groupby(measures, lambda m: (m.descriptor, m.bins)):
-        values = [_features(graphs, name, bins, custom) for graphs in sets]
-        for metric, same_metric in groupby(same_features, lambda m: KERNELS[m.kernel].metric):
-            points = coordinates(metric, *values)
-            within = [block_distances(p, p, metric)[upper] for p, upper in zip(points, pairs, strict=True)]
-            flat = np.concatenate(within + [block_distances(points[0], p, metric).ravel() for p in points[1:]])
-            for measure in same_metric:
-                kernel = shifted_kernel(flat, KERNELS[measure.kernel].shape, measure.bandwidth)
-                means = np.add.reduceat(kernel, counts.cumsum() - counts) / counts
-                result.append(means[0] + means[1 : len(sets)] - 2 * means[len(sets) :])
-    return np.array(result)
+    """Unbiased MMD², a row a measure and a column for each of `others`."""
+    by_name, blocks = {descriptor.name: descriptor for descriptor in descriptors}, []
+    for (name, bins), alike in groupby(measures, lambda measure: measure[:2]):
+        x, *ys = (by_name[name].rows(graphs, bins) for graphs in (reference, *others))
+        blocks.append(grid_mmd2(x, ys, [(measure.kernel, measure.bandwidth) for measure in alike]))
+    return np.vstack(blocks)
 
 
 def _respond(
-    graphs: GraphSet, kind: str, measures: list[Measure], custom: Mapping[str, Descriptor], seed: Sequence[int]
+    graphs: GraphSet, kind: str, measures: list[Measure], descriptors: list[Descriptor], seed: Sequence[int]
 ) -> dict[str, Any]:
     """Every candidate's response to one perturbation, and whether its strongest level is detectable at all."""
     rng = np.random.default_rng(seed)
     kept, spare = (graphs[half] for half in np.array_split(rng.permutation(len(graphs)), 2))
     damaged = [damage(spare, kind, share, rng) for share in LEVELS]
-    test = compare_described(Views().describe(kept), Views().describe(damaged[-1]), rng)
-    return {"mmd2": grid_mmd2(kept, damaged, measures, custom), "pvalue": test.pvalue}
+    built_in = [descriptor for descriptor in descriptors if descriptor.built_in]
+    test = detect(features_of(built_in, kept), features_of(built_in, damaged[-1]), rng)
+    return {"mmd2": measure_all(kept, damaged, measures, descriptors), "pvalue": test.pvalue}
 
 
 def _correlations(curves: np.ndarray, method: str) -> np.ndarray:
@@ -111,7 +94,7 @@ def select(
     *,
     perturbations: str | Sequence[str] = PERTURBATIONS,
     correlation: str = "pearson",
-    descriptors: Descriptors = None,
+    descriptors: Given = None,
     scheduler: str | None = None,
     checkpoint: PathLike | None = None,
     rng: Seed = 0,
@@ -126,13 +109,13 @@ def select(
     for kind in kinds or [""]:
         check_choice("perturbation", kind, PERTURBATIONS)
     check_choice("correlation", correlation, ("pearson", "spearman"))
-    seed, custom = seed_of(rng), named(descriptors)
-    source = np.random.default_rng(seed)
-    real = admit(graphs, "The set to calibrate on", least=4).graphs
-    used = affordable(real, source)
-    measures, relative = map(list, zip(*_candidates(used, custom), strict=True))
+    seed, name = seed_of(rng), "The set to calibrate on"
+    given = as_graphs(graphs, name=name)
+    real = admit(given, name, Shared.of(given), least=4).graphs
+    used, records = affordable(real, np.random.default_rng(seed)), in_use(real, descriptors)
+    measures, relative = map(list, zip(*(each for d in records for each in candidates(d, used)), strict=True))
 
-    shared = {"graphs": used, "measures": measures, "custom": custom}
+    shared = {"graphs": used, "measures": measures, "descriptors": records}
     cells = [shared | {"kind": k, "seed": (seed, draw, PERTURBATIONS.index(k))} for draw in (1, 2) for k in kinds]
     results = sweep(_respond, cells, label="Calibrating", scheduler=scheduler, checkpoint=checkpoint)
     first, fresh = (dict(zip(kinds, results, strict=False)), dict(zip(kinds, results[len(kinds) :], strict=True)))
@@ -154,8 +137,8 @@ def select(
         "fingerprint": real.fingerprint(),
         "mmdlab": __version__,
     }
-    ruler = fit_ruler(Views().describe(ruler_sample(real, seed)))
-    calibration = Calibration(table, pd.DataFrame(), tuple(k for k in kinds if k not in detectable), settings, ruler)
+    kernel = fit_kernel(features_of(records, fitting_sample(real, seed)))
+    calibration = Calibration(table, pd.DataFrame(), tuple(k for k in kinds if k not in detectable), settings, kernel)
     curves = [
         (name, kind, share, value)
         for row, name in calibration.by_descriptor.descriptor.items()
@@ -165,5 +148,20 @@ def select(
     return replace(calibration, curves=pd.DataFrame(curves, columns=["descriptor", "perturbation", "level", "mmd2"]))
 
 
-def ruler_sample(real: GraphSet, seed: int) -> GraphSet:
-    return subsample(real, RULER_LIMIT, np.random.default_rng(seed))
+def fitting_sample(real: GraphSet, seed: int) -> GraphSet:
+    return subsample(real, FITTING_LIMIT, np.random.default_rng(seed))
+
+
+def completed(calibration: Calibration, descriptors: Sequence[Descriptor], real: GraphSet, seed: int) -> Calibration:
+    """The calibration with a component for each of these descriptors.
+
+    A name does not identify a user's function, so the scale of its rows is measured again.
+    """
+    unmeasured = [d for d in descriptors if d.name not in calibration._kernel or not d.built_in]
+    kernel = calibration._kernel | fit_kernel(features_of(unmeasured, fitting_sample(real, seed)))
+    table = calibration.table.copy()
+    for descriptor in unmeasured:
+        if (rows := table.descriptor == descriptor.name).any():
+            used = affordable(real, np.random.default_rng(calibration.settings["seed"]))
+            table.loc[rows, "bandwidth"] = [measure.bandwidth for measure, _ in candidates(descriptor, used)]
+    return replace(calibration, table=table, _kernel=kernel)

@@ -1,4 +1,4 @@
-"""`Calibration`: what selection found, and the ruler that two papers can share."""
+"""`Calibration`: what selection found, and the ranking kernel that two papers can share."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,10 +8,9 @@ import pandas as pd
 
 from .._utils.files import PathLike, loading_json, save_json
 from .._utils.frames import frame_from_json, frame_to_json
+from ..descriptors.record import Measure
 from ..descriptors.scaling import Affine
-from ..descriptors.views import STRUCTURE
-from ..metrics.protocols import Measure, Protocol
-from .ruler import Ruler, Scale
+from .ranking import Component, RankingKernel
 
 FORMAT_VERSION = 1
 TIE = 0.002  # correlations closer than this differ by noise alone
@@ -47,7 +46,7 @@ class Calibration:
     curves: pd.DataFrame
     undetectable: tuple[str, ...]
     settings: dict[str, Any]
-    _ruler: Ruler
+    _kernel: RankingKernel
 
     @property
     def by_descriptor(self) -> pd.DataFrame:
@@ -71,18 +70,13 @@ class Calibration:
         return f"<Calibration: {len(self.table)} candidates, best {self.best.descriptor} with {self.best.kernel}>"
 
 
-def calibrated_protocol(calibration: Calibration) -> Protocol:
-    chosen = (measure_of(row) for row in calibration.by_descriptor.itertuples() if row.descriptor in STRUCTURE)
-    return Protocol(tuple(chosen), unbiased=True)
-
-
 def calibration_to_json(calibration: Calibration) -> dict[str, Any]:
     return {
         "settings": calibration.settings,
         "undetectable": calibration.undetectable,
         "ruler": {
             name: {"median": s.median, "affine": s.affine and [s.affine.centre.tolist(), s.affine.scale.tolist()]}
-            for name, s in calibration._ruler.items()
+            for name, s in calibration._kernel.items()
         },
         "table": frame_to_json(calibration.table),
         "curves": frame_to_json(calibration.curves),
@@ -90,9 +84,9 @@ def calibration_to_json(calibration: Calibration) -> dict[str, Any]:
 
 
 def calibration_from_json(stored: dict[str, Any]) -> Calibration:
-    ruler = {
-        name: Scale(s["affine"] and Affine(*map(np.array, s["affine"])), float(s["median"]))
+    kernel = {
+        name: Component(s["affine"] and Affine(*map(np.array, s["affine"])), float(s["median"]))
         for name, s in stored["ruler"].items()
     }
     table, curves = frame_from_json(stored["table"]), frame_from_json(stored["curves"])
-    return Calibration(table, curves, tuple(stored["undetectable"]), stored["settings"], ruler)
+    return Calibration(table, curves, tuple(stored["undetectable"]), stored["settings"], kernel)

@@ -1,13 +1,12 @@
-"""Resampling and tests on arrays: permutation tests, real-against-real bands, and A against B."""
+"""Resampling on Gram matrices: the permutation test, and the real-against-real band."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp, stdtr, stdtrit
+from scipy.special import logsumexp
 
-from .estimator import BLOCK, within_mean
+from .estimator import BLOCK, mmd2_of_sums
 
 ALPHA = 0.05
 N_RESAMPLES = 999
@@ -60,7 +59,7 @@ def aggregated_test(
         rows = gram.sum(axis=1)
         xx = _quadratic_forms(first, gram)
         xy = first @ rows - xx
-        values = within_mean(xx, m, True) + within_mean(rows.sum() - xx - 2 * xy, n, True) - 2 * xy / (m * n)
+        values = mmd2_of_sums(xx, rows.sum() - xx - 2 * xy, xy, m, n)
         if values.std() > 1e-10:
             standardised.append((values - values.mean()) / values.std())
     fused = logsumexp(standardised, axis=0, b=1 / len(standardised)) if standardised else np.zeros(len(first))
@@ -85,81 +84,8 @@ def real_band(
     for gram in grams:
         from_x = x @ gram
         xx, xy, yy = ((a * b).sum(axis=1) for a, b in ((from_x, x), (from_x, y), (y @ gram, y)))
-        values.append(within_mean(xx, left, unbiased) + within_mean(yy, right, unbiased) - 2 * xy / (left * right))
+        values.append(mmd2_of_sums(xx, yy, xy, left, right, unbiased=unbiased))
     low, high = (
         np.quantile(np.max(values, axis=0), (ALPHA / 2, 1 - ALPHA / 2)) * (1 / m + 1 / n) / (1 / left + 1 / right)
     )
     return float(low), float(high)
-
-
-class Estimate(NamedTuple):
-    """The unbiased MMD² of one sample A from the reference R, and how each graph contributes to it.
-
-    With μ_S(z) the mean of k(z, ·) over S without z, `reach` is μ_A on R, and `witness` is μ_R − μ_A on A.
-    """
-
-    mmd2: float
-    reach: np.ndarray
-    witness: np.ndarray
-
-
-class Difference(NamedTuple):
-    value: float
-    error: float
-    freedom: float
-
-    @property
-    def pvalue(self) -> float:
-        if abs(self.value) < 1e-12 or self.error == 0:
-            return float(abs(self.value) < 1e-12)
-        return float(2 * stdtr(self.freedom, -abs(self.value) / self.error))
-
-    def interval(self, alpha: float) -> tuple[float, float]:
-        half = float(stdtrit(self.freedom, 1 - alpha / 2)) * self.error
-        return self.value - half, self.value + half
-
-
-def _variance_of_mean(values: np.ndarray) -> tuple[float, int]:
-    return float(values.var(ddof=1)) / len(values), len(values) - 1
-
-
-def _model_variance(runs: Sequence[Estimate]) -> tuple[float, int]:
-    """What a model's own samples add to the variance of its mean score, or its runs' spread if that is more."""
-    variances, freedoms = np.transpose([_variance_of_mean(2 * run.witness) for run in runs])
-    sampling = (variances.sum() / len(runs) ** 2, int(freedoms.sum()))
-    return max(sampling, _variance_of_mean(np.array([run.mmd2 for run in runs]))) if len(runs) > 1 else sampling
-
-
-def _reach(runs: Sequence[Estimate]) -> np.ndarray:
-    return np.mean([run.reach for run in runs], axis=0)
-
-
-def standard_error(runs: Sequence[Estimate], own_reach: np.ndarray) -> float:
-    """Of a model's mean score over its runs. `own_reach` is μ_R on R."""
-    return float(np.sqrt(_variance_of_mean(2 * (own_reach - _reach(runs)))[0] + _model_variance(runs)[0]))
-
-
-def difference(a: Sequence[Estimate], b: Sequence[Estimate]) -> Difference:
-    """Mean MMD² over the runs of A, less that of B: the relative test of Bounliphone et al. (2016).
-
-    Var = 4 (Var_R[μ_A − μ_B] / m + Var_A[witness] / |A| + Var_B[witness] / |B|), read against Welch's t.
-    """
-    terms = [_variance_of_mean(2 * (_reach(a) - _reach(b))), _model_variance(a), _model_variance(b)]
-    variance = sum(v for v, _ in terms)
-    freedom = variance**2 / sum(v**2 / f for v, f in terms) if variance > 1e-100 else 1.0
-    value = np.mean([run.mmd2 for run in a]) - np.mean([run.mmd2 for run in b])
-    return Difference(float(value), float(np.sqrt(variance)), float(freedom))
-
-
-def holm(pvalues: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Holm's adjusted p-values, and the level at which each hypothesis was tested.
-
-    Those after the first that stands share its level, so an interval at the returned level excludes 0
-    exactly when the adjusted p-value is at most ALPHA.
-    """
-    order = np.argsort(pvalues, kind="stable")
-    remaining = np.arange(len(order), 0, -1)
-    adjusted = np.maximum.accumulate(pvalues[order] * remaining).clip(max=1)
-    remaining = np.maximum(remaining, (adjusted > ALPHA).sum())
-    back = np.argsort(order)
-    return adjusted[back], ALPHA / remaining[back]

@@ -6,7 +6,11 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from ..mmd.inference import ALPHA, Estimate, difference, holm
+from ..mmd.estimator import Estimate
+from ..mmd.permutation import ALPHA
+from ..mmd.relative import difference, holm
+from .context import Findings, Model, Real
+from .ranking import estimates
 
 COLUMNS = {"a": "str", "b": "str", "difference": float, "low": float, "high": float, "pvalue": float, "winner": object}
 
@@ -20,3 +24,7 @@ def compare_pairs(models: Mapping[str, Sequence[Estimate]]) -> pd.DataFrame:
         for (a, b), gap, p, level in zip(pairs, gaps, *holm(np.array([gap.pvalue for gap in gaps])), strict=True)
     ]
     return pd.DataFrame(rows, columns=list(COLUMNS), dtype=object).astype(COLUMNS)
+
+
+def for_all(real: Real, models: Mapping[str, Model]) -> Findings:
+    return Findings(tables={"pairs": compare_pairs({name: estimates(real, model) for name, model in models.items()})})

@@ -1,45 +1,36 @@
 """Carrying out a protocol: one MMD² for each of its descriptors."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from ..descriptors import histograms
-from ..descriptors.spectrum import spectral_counts
+from ..descriptors.record import Descriptor, Measure
+from ..descriptors.registry import built_in
 from ..graphs import GraphSet
 from ..kernels import KERNELS, distances
 from ..mmd.estimator import Reference, profiles, range_bandwidths, range_mmd2
-from .protocols import Measure, Protocol
-
-
-def features(graphs: GraphSet, descriptor: str, bins: int | None, epsilon: float = 0.0) -> np.ndarray:
-    """A built-in descriptor of graphs that all have nodes."""
-    if descriptor == "orbit":
-        return histograms.orbit(graphs)
-    if bins is None:
-        return histograms.shares(histograms.degree_counts(graphs), epsilon)
-    if descriptor == "spectral":  # SPECTRE normalises this one twice
-        return histograms.shares(spectral_counts(graphs, bins)) / (1 + epsilon)
-    count = histograms.clustering_counts if descriptor == "clustering" else histograms.wavelet_counts
-    return histograms.shares(count(graphs, bins), epsilon)
+from .protocols import Protocol
 
 
 class Scorer:
     """Scores samples under one protocol. The reference's side of the work is done once."""
 
-    def __init__(self, protocol: Protocol, reference: GraphSet) -> None:
-        self.protocol = protocol
+    def __init__(self, protocol: Protocol, reference: GraphSet, own: Iterable[Descriptor] = ()) -> None:
+        self.protocol, self.own = protocol, {descriptor.name: descriptor for descriptor in own}
         self.sides = {}
         for measure in protocol.measures:
             shape, metric, _ = KERNELS[measure.kernel]
             kernel = profiles(shape, [measure.bandwidth])
-            self.sides[measure] = Reference(self._features(reference, measure), metric, kernel)
+            self.sides[measure] = Reference(self._rows(reference, measure), metric, kernel)
 
-    def _features(self, graphs: GraphSet, measure: Measure) -> np.ndarray:
-        return features(graphs, measure.descriptor, measure.bins, self.protocol.epsilon)
+    def _rows(self, graphs: GraphSet, measure: Measure) -> np.ndarray:
+        descriptor = self.own.get(measure.descriptor) or built_in(measure.descriptor)
+        return descriptor.rows(graphs, measure.bins, self.protocol.epsilon)
 
     def __call__(self, samples: GraphSet) -> dict[str, float]:
         scores = {}
         for measure, side in self.sides.items():
-            values = self._features(samples, measure)
+            values = self._rows(samples, measure)
             if self.protocol.ranged:
                 scores[measure.descriptor] = range_mmd2(side.points, values, [measure.bandwidth])
             else:
@@ -50,7 +41,7 @@ class Scorer:
         """For each descriptor, the shifted Gram matrices of these graphs over which its MMD² is the largest."""
         grams = {}
         for measure, side in self.sides.items():
-            values, kernels = self._features(graphs, measure), side.kernels
+            values, kernels = self._rows(graphs, measure), side.kernels
             if self.protocol.ranged:
                 kernels = profiles("gaussian", range_bandwidths(values, values, [measure.bandwidth]))
             grams[measure.descriptor] = list(kernels(distances(values, metric=side.metric)))

@@ -1,0 +1,51 @@
+"""Every built-in descriptor by name, and the records that users' functions get."""
+
+from collections.abc import Iterable, Mapping
+from importlib import import_module
+
+from .._utils.errors import InputError, check_choice
+from ..graphs import GraphSet
+from .record import Descriptor, Function
+from .scaling import standardiser
+
+# Each of these files lists its records in DESCRIPTORS.
+FILES = [
+    "histograms",
+]
+BUILT_IN: dict[str, Descriptor] = {
+    descriptor.name: descriptor for file in FILES for descriptor in import_module(f".{file}", __package__).DESCRIPTORS
+}
+
+Given = Mapping[str, Function] | Iterable[Function] | Function | None
+
+
+def built_in(name: str) -> Descriptor:
+    check_choice("descriptor", name, BUILT_IN)
+    return BUILT_IN[name]
+
+
+def name_of(function: Function) -> str:
+    return getattr(function, "__name__", type(function).__name__.lower())
+
+
+def users(given: Given) -> list[Descriptor]:
+    """A record for each of a user's functions or encoders."""
+    if isinstance(given, Mapping):
+        pairs = list(given.items())
+    else:
+        listed = [given] if callable(given) or isinstance(given, str) else list(given or ())
+        pairs = [(name_of(function), function) for function in listed]
+    taken = {"mmd2", "ranking", "degree", "clustering", "spectral", "orbit", "labels"}
+    for name, function in pairs:
+        if not callable(function):
+            raise InputError(f"Descriptor {function!r} is not callable. Give a function from graphs to a matrix.")
+        if name in taken or not isinstance(name, str):
+            raise InputError(f"The descriptor name {name!r} is taken or not text. Give {{'another name': function}}.")
+        taken.add(name)
+    return [Descriptor(name, f, scaling=standardiser, candidates=(None,), built_in=False) for name, f in pairs]
+
+
+def in_use(real: GraphSet, given: Given = None) -> list[Descriptor]:
+    """The built-in descriptors that apply to these graphs, and the user's, which displace any of the same name."""
+    applying = [descriptor for descriptor in BUILT_IN.values() if descriptor.applies(real)]
+    return list({descriptor.name: descriptor for descriptor in (*applying, *users(given))}.values())

@@ -1,0 +1,67 @@
+"""The data of an evaluation, and how the metrics' findings become it. Sentences and tables are written from this."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from .._utils.progress import progress
+from ..metrics.context import Findings, Model, Real
+from ..metrics.registry import METRICS
+from ..selection.calibration import Calibration
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """Each of `tables` is also an attribute, so a new table needs no change here or in the stored form."""
+
+    tables: dict[str, pd.DataFrame]
+    calibration: Calibration
+    settings: dict[str, Any]
+    warnings: list[str]
+
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        if name not in vars(self).get("tables", ()):
+            raise AttributeError(f"This evaluation has no table or attribute {name!r}.")
+        return self.tables[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.tables]
+
+
+def _merged(parts: list[Findings]) -> Findings:
+    whole = Findings()
+    for part in parts:
+        whole.summary |= part.summary
+        whole.runs |= part.runs
+        whole.tables |= part.tables
+        whole.notes += part.notes
+        whole.settings |= part.settings
+        whole.subsampled |= {step: sizes for step, sizes in part.subsampled.items() if sizes[0] < sizes[1]}
+    return whole
+
+
+def _by_model(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables, names=["model"]).reset_index("model").reset_index(drop=True)
+
+
+def run_metrics(real: Real, models: Mapping[str, Model]) -> Findings:
+    """Every metric's findings, with `summary` and `runs` among the tables and the models in order of their scores."""
+    found = {
+        name: _merged([metric.for_model(real, models[name]) for metric in METRICS if hasattr(metric, "for_model")])
+        for name in progress(models, "Comparing models")
+    }
+    found = dict(sorted(found.items(), key=lambda item: item[1].summary["mmd2"]))
+    ranked = {name: models[name] for name in found}
+    across = _merged([metric.for_all(real, ranked) for metric in METRICS if hasattr(metric, "for_all")])
+
+    summary = pd.DataFrame([{"model": name} | each.summary for name, each in found.items()]).set_index("model")
+    summary.insert(1, "rank", summary.mmd2.round(12).rank(method="min").astype(int))
+    summary = summary.assign(**{column: pd.Series(values) for column, values in across.summary.items()})
+    runs = {name: pd.DataFrame(each.runs).rename_axis("run").reset_index() for name, each in found.items()}
+    whole = _merged([*found.values(), across])
+    for table in whole.tables.keys() - across.tables.keys():
+        whole.tables[table] = _by_model({name: f.tables[table] for name, f in found.items() if table in f.tables})
+    whole.tables = {"summary": summary, "runs": _by_model(runs)} | whole.tables
+    return whole

@@ -1,0 +1,141 @@
+"""What every set passes on its way into a comparison, and the one rule for which labels count."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._utils.errors import InputError, InputWarning
+from .convert import as_graphs
+from .graphset import GraphSet, Labels
+
+Named = Iterable[tuple[str, GraphSet]]
+
+
+def warned(note: str) -> str:
+    warnings.warn(note, InputWarning, stacklevel=4)
+    return note
+
+
+def _informative(labels: Labels | None, placeholder: str) -> bool:
+    return labels is not None and bool(labels.counts().keys() - {placeholder})
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What a comparison looks at besides structure. `of` decides it, and `apply` makes each set conform."""
+
+    node_labels: bool = False
+    edge_labels: bool = False
+    plain_edges: bool = False  # whether real graphs have edges of type 1, which is all that a 0/1 matrix holds
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, reference: GraphSet, others: Named = (), *, labels: bool = True) -> "Shared":
+        """The reference's labels count, unless one of the other sets has none."""
+        # Files of plain graphs often give every node type 0 and every edge type 1.
+        nodes, edges = _informative(reference.node_labels, "0"), _informative(reference.edge_labels, "1")
+        plain = reference.edge_labels is not None and "1" in reference.edge_labels.counts()
+        shared = cls(labels and nodes, labels and edges, plain)
+        if bare := ", ".join(dict.fromkeys(name for name, graphs in others if shared._lacks_labels(graphs))):
+            note = f"The reference has labels, but not {bare}. All sets are compared on structure alone."
+            return cls(notes=(warned(note),))
+        return shared
+
+    def _lacks_labels(self, graphs: GraphSet) -> bool:
+        if self.node_labels:
+            return graphs.node_labels is None and graphs.offsets[-1] > 0
+        return self.edge_labels and graphs.edge_labels is None and len(graphs.indices) > 0 and not self.plain_edges
+
+    def apply(self, graphs: GraphSet, name: str = "graphs") -> GraphSet:
+        """The graphs with exactly the kinds of label that count, and with the same cache where nothing changes."""
+        if self._lacks_labels(graphs):
+            raise InputError(f"The reference has labels and {name} has none. Add them, or pass labels=False.")
+        nodes = graphs.node_labels if self.node_labels else None
+        edges = graphs.edge_labels if self.edge_labels else None
+        if self.edge_labels and edges is None:
+            edges = Labels(np.zeros(len(graphs.indices), np.int32), ("1",))
+        if nodes is graphs.node_labels and edges is graphs.edge_labels:
+            return graphs
+        return replace(graphs, node_labels=nodes, edge_labels=edges)
+
+
+class Admitted(NamedTuple):
+    """A set as it was given, the graphs of it that can be described, and what its owner should know."""
+
+    given: GraphSet
+    graphs: GraphSet
+    warnings: list[str]
+
+    @property
+    def empty(self) -> int:
+        return len(self.given) - len(self.graphs)
+
+    @property
+    def unparsed(self) -> int:
+        return self.given.cleaned.get("invalid samples", 0)
+
+
+def _isolated_share(graphs: GraphSet) -> float:
+    return float((graphs.degrees == 0).sum() / max(graphs.offsets[-1], 1))
+
+
+def _mismatches(graphs: GraphSet, name: str, real: GraphSet) -> Iterable[str]:
+    ours, theirs = _isolated_share(graphs), _isolated_share(real)
+    if max(ours, theirs) > 2 * min(ours, theirs) + 0.01:
+        yield (
+            f"{name}: {ours:.0%} of nodes are isolated, against {theirs:.0%} in the reference. They are kept. "
+            "If they are padding, read the graphs with drop_isolated."
+        )
+    if real.node_labels and graphs.node_labels and not real.node_labels.counts().keys() & graphs.node_labels.counts():
+        yield (
+            f"{name} shares no node label with the reference. If the two only name their labels differently, "
+            "rename them, or pass labels=False."
+        )
+
+
+def admit(given: GraphSet, name: str, shared: Shared, *, least: int, real: GraphSet | None = None) -> Admitted:
+    """Leave out graphs with no nodes, and warn of what looks unintended beside `real`."""
+    if (count := np.count_nonzero(given.n_nodes)) < least:
+        raise InputError(f"{name} has {count} graph(s) with nodes, and this needs at least {least}. Add graphs.")
+    admitted = Admitted(given, shared.apply(given.nonempty(), name), [])
+    notes = []
+    if empty := admitted.empty:
+        notes.append(f"{name}: {empty:,} of {len(given):,} graphs have no nodes and are left out of the scores.")
+    if admitted.unparsed:
+        notes.append(f"{name}: {admitted.unparsed:,} lines are not molecules and are left out of the scores.")
+    if real is not None:
+        notes += _mismatches(admitted.graphs, name, real)
+    return admitted._replace(warnings=[*map(warned, notes)])
+
+
+def admit_pair(reference: Any, samples: Any, *, least: int, labels: bool) -> tuple[GraphSet, GraphSet]:
+    """A reference and one set of samples, in any form, ready to be described."""
+    reference, samples = as_graphs(reference, name="reference"), as_graphs(samples, name="samples")
+    shared = Shared.of(reference, [("samples", samples)], labels=labels)
+    real = admit(reference, "reference", shared, least=least).graphs
+    return real, admit(samples, "samples", shared, least=least, real=real).graphs
+
+
+def _is_set(item: Any) -> bool:
+    """Whether this is a set of graphs, as against one graph in nested lists or a [node types, edge types] pair."""
+    if isinstance(item, list | tuple) and item:
+        shapes: list[Any] = [getattr(x, "shape", ()) for x in item[:2]]
+        square = all(len(shape) == 2 and shape[0] == shape[1] for shape in shapes)
+        return square or hasattr(item[0], "edge_index") or hasattr(item[0], "adj")
+    return isinstance(item, GraphSet)
+
+
+def model_runs(models: Mapping[str, Any]) -> dict[str, list[GraphSet]]:
+    """Each model's samples as a list of runs."""
+    if not isinstance(models, Mapping) or not models:
+        raise InputError("Give the models as a dict of names and samples, such as {'ours': graphs}.")
+    runs = {}
+    for name, samples in models.items():
+        if not isinstance(name, str) or not name.strip():
+            raise InputError(f"The model name {name!r} is blank or not text. Give each model a name.")
+        several = isinstance(samples, list | tuple) and len(samples) > 0 and all(map(_is_set, samples))
+        runs[name] = [as_graphs(run, name=name) for run in (samples if several else [samples])]
+    return runs

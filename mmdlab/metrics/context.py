@@ -1,0 +1,109 @@
+"""What a metric is given, and what it gives back.
+
+A metric is a file in this folder, named in `registry.py`. It defines `for_model(real, model)`, or
+`for_all(real, models)`, or both. Each returns `Findings`.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from typing import Any, TypeVar, cast
+
+import numpy as np
+import pandas as pd
+
+from ..descriptors.record import Descriptor, Features, features_of
+from ..graphs import GraphSet
+from ..graphs.admission import Admitted
+from ..selection.calibration import Calibration
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@dataclass(eq=False)
+class Real:
+    """All that is known before any model is seen. `options` holds those of `Evaluator` that one metric alone reads."""
+
+    reference: Admitted
+    train: Admitted | None
+    descriptors: Sequence[Descriptor]
+    calibration: Calibration
+    protocol: str
+    seed: int
+    options: Mapping[str, Any]
+    memo: dict[Any, Any] = field(default_factory=dict)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"memo": {}}
+
+    @cached_property
+    def pool(self) -> GraphSet:
+        """The reference, and then the training set."""
+        return GraphSet.join([self.reference.graphs, self.train.graphs]) if self.train else self.reference.graphs
+
+    def features(self, graphs: GraphSet) -> Features:
+        """Kept with the set, so that all metrics share them."""
+        graphs.memo.update(features_of([d for d in self.descriptors if d not in graphs.memo], graphs))
+        return {descriptor: graphs.memo[descriptor] for descriptor in self.descriptors}
+
+    def rng(self, step: str) -> np.random.Generator:
+        """A stream for each step, so that a model's results do not depend on which others are compared."""
+        return np.random.default_rng([self.seed, *step.encode()])
+
+
+@dataclass(eq=False)
+class Model:
+    """One model's samples, run by run."""
+
+    name: str
+    runs: Sequence[Admitted]
+    memo: dict[Any, Any] = field(default_factory=dict)
+
+    @cached_property
+    def pooled(self) -> Admitted:
+        if len(self.runs) == 1:
+            return self.runs[0]
+        given, graphs, _ = zip(*self.runs, strict=True)
+        return Admitted(GraphSet.join(given), GraphSet.join(graphs), [])
+
+
+@dataclass
+class Findings:
+    """A metric's part of the result.
+
+    Attributes
+    ----------
+    summary : dict
+        Columns of `summary`: a value each from `for_model`, and {model name: value} from `for_all`.
+    runs : dict
+        Columns of `runs`, with a value for each of the model's runs.
+    tables : dict
+        Tables of the result, by attribute name. Those from `for_model` get a `model` column, and are joined.
+    notes : list of str
+        Warnings.
+    settings : dict
+        Entries of `settings`, as JSON takes them.
+    subsampled : dict
+        For each step that has a limit, how many graphs it takes at most and how many it was offered.
+    """
+
+    summary: dict[str, Any] = field(default_factory=dict)
+    runs: dict[str, Sequence[Any]] = field(default_factory=dict)
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
+    subsampled: dict[str, tuple[int, int]] = field(default_factory=dict)
+
+
+def once(compute: F) -> F:
+    """Remember `compute(real, ...)`: with the model if its last argument is one, and otherwise with the real graphs."""
+
+    @wraps(compute)
+    def lookup(real: Real, *more: Any) -> Any:
+        memo = more[-1].memo if more and isinstance(more[-1], Model) else real.memo
+        key = (lookup, *(each for each in more if not isinstance(each, Model)))
+        if key not in memo:
+            memo[key] = compute(real, *more)
+        return memo[key]
+
+    return cast(F, lookup)

@@ -1,0 +1,43 @@
+"""How far is a model from the real graphs? The ranking score, as a mean over its runs."""
+
+import numpy as np
+import pandas as pd
+
+from ..descriptors.record import Descriptor
+from ..mmd.estimator import Estimate
+from ..mmd.relative import standard_error
+from ..selection.algorithm import FITTING_LIMIT
+from ..selection.ranking import Ranking
+from .context import Findings, Model, Real, once
+
+
+@once
+def ranking(real: Real) -> Ranking:
+    return Ranking(real.calibration._kernel, real.features(real.reference.graphs))
+
+
+@once
+def parts(real: Real, model: Model) -> list[dict[Descriptor, Estimate]]:
+    return [ranking(real).parts(real.features(run.graphs)) for run in model.runs]
+
+
+@once
+def estimates(real: Real, model: Model) -> list[Estimate]:
+    return [ranking(real).combined(run) for run in parts(real, model)]
+
+
+def for_model(real: Real, model: Model) -> Findings:
+    scores, settings = [run.mmd2 for run in estimates(real, model)], real.calibration.settings
+    return Findings(
+        {
+            "mmd2": np.mean(scores),
+            "error": standard_error(estimates(real, model), ranking(real).own_embedding()),
+            "runs": len(scores),
+            "run_spread": pd.Series(scores).std(),
+        },
+        runs={"mmd2": scores},
+        subsampled={
+            "selection": (settings["graphs_perturbed"], settings["graphs"]),
+            "median distances": (FITTING_LIMIT, settings["graphs"]),
+        },
+    )
