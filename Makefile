@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := -m pip install --quiet
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
-.PHONY: report lab test lint reports error-rates bench
+.PHONY: report lab test slow lint reports error-rates bench
 
 # The main job on the built-in example. Needs neither torch nor a download of data.
 report: .venv/.base
@@ -13,29 +13,35 @@ lab: .venv/.base
 	$(BIN)/python $(PIP) -e ".[lab]"
 	$(BIN)/jupyter lab notebooks
 
+# nbval runs each notebook, whose assertions carry tolerances. It compares text only in cells tagged nbval-check-output.
 test: lint
-	$(ONE_THREAD) $(BIN)/pytest -q -n 2 --dist loadfile --nbval --nbval-current-env --nbval-cell-timeout 900 tests notebooks/*.ipynb
+	$(ONE_THREAD) $(BIN)/pytest -q -n 2 --dist loadfile -m "not slow" --nbval-lax --nbval-current-env --nbval-cell-timeout 900 tests notebooks/*.ipynb
+
+# The long simulations, which `make test` leaves out.
+slow: .venv/.dev
+	$(ONE_THREAD) $(BIN)/pytest -q -n 2 -m slow tests
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/deptry mmdlab notebooks
 
 # Runs the suite with its defaults, and refreshes both reports/ and the outputs in notebooks/.
 reports: .venv/.dev
-	rm -rf build/suite
-	$(BIN)/mmdlab run --out build/suite
-	cp build/suite/*.html build/suite/02_*.png reports/
-	cp build/suite/*.ipynb notebooks/
+	$(BIN)/mmdlab run --out reports
+	mv reports/*.ipynb notebooks/
 
 # The error rates in docs/statistics.md. PROTEINS names a file of real proteins.
 error-rates: .venv/.base
+	mkdir -p build/error-rates && cp reports/*.html build/error-rates # a report links to those beside it
 	$(BIN)/mmdlab run 07 -f notebooks/parameters/07_full.yaml -p graphs "$(PROTEINS)" --out build/error-rates
 	cp build/error-rates/07_is_a_better_than_b.html reports/07_is_a_better_than_b_full.html
 
 # The peer needs a GPL-3 library, so it lives in an environment of its own. PROTEINS and ZINC are optional files.
 bench: .venv-bench/.installed
+	mkdir -p build/bench && cp reports/*.html build/bench
 	.venv-bench/bin/mmdlab run notebooks/benchmark/benchmark.ipynb -p proteins "$(PROTEINS)" -p molecules "$(ZINC)" --out build/bench
 	cp build/bench/benchmark.html reports/
 	.venv-bench/bin/jupyter nbconvert build/bench/benchmark.ipynb --to notebook --output-dir notebooks/benchmark \

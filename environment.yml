@@ -6,10 +6,16 @@ dependencies:
   - jupyterlab
   - papermill
   - nbconvert
+  - nbformat
+  - nbclient
+  - jupyter_client
   - ipykernel
+  - ipython
+  - pygments
   - numpy
   - scipy
   - numba
+  - llvmlite
   - networkx
   - pandas
   - scikit-learn
@@ -21,7 +27,10 @@ dependencies:
   - distributed
   - matplotlib-base
   - seaborn
+  - pillow
   - click
+  - pyyaml
+  - lazy-loader
   - joblib
   - threadpoolctl
   - tqdm
@@ -30,4 +39,5 @@ dependencies:
   - nbval
   - pip
   - pip:
+      - latex2mathml
       - -e .

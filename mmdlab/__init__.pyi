@@ -3,6 +3,7 @@ from . import descriptors as descriptors
 from . import kernels as kernels
 from . import learned as learned
 from . import mmd as mmd
+from . import report as report
 from ._utils.errors import InputError as InputError
 from ._utils.errors import InputWarning as InputWarning
 from ._utils.sweep import sweep as sweep

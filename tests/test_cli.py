@@ -1,7 +1,10 @@
+import inspect
 import json
 import re
 import subprocess
 import sys
+from contextlib import nullcontext
+from pathlib import Path
 
 import nbformat
 import pandas as pd
@@ -14,10 +17,12 @@ import mmdlab
 from mmdlab._utils.files import NOTEBOOKS
 from mmdlab.cli import main
 from mmdlab.datasets import generate
-from mmdlab.evaluation.job import model_files
+from mmdlab.report import execute, job, options
 from mmdlab.report.parameters import typed
+from mmdlab.report.paths import model_files
 
 ODD_NAMES = ["<b>x</b>", "a_b% $^$", "=1+1"]
+RESULTS = {"results.json", "calibration.json", "scores.csv", "table.tex"}
 
 
 def command(*arguments):
@@ -38,7 +43,7 @@ def small(tmp_path):
     cells = [
         new_markdown_cell("# Is $x^2$ large?\n\n$$\\frac{a}{b}$$"),
         new_code_cell('flag = True\nsize = 3\nrate = 0.5\npath = ""', metadata={"tags": ["parameters"]}),
-        new_code_cell("from mmdlab.report.display import setup\nsetup()"),
+        new_code_cell("from mmdlab.report import setup\nsetup()"),
         new_code_cell("import sys\nprint(repr((flag, size, rate)), sys.prefix)"),
     ]
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -61,8 +66,7 @@ def test_evaluate_leaves_a_self_contained_report_in_which_names_stay_text(files,
     assert done.exit_code == 0
     assert "=1+1 copies real graphs" in done.output
     assert "Prefer <b>x</b>" in done.output
-    expected = {"report.html", "report.ipynb", "results.json", "calibration.json", "scores.csv", "table.tex"}
-    assert {path.name for path in tmp_path.iterdir()} == expected
+    assert {path.name for path in tmp_path.iterdir()} == {*RESULTS, "report.html", "report.ipynb"}
     page = (tmp_path / "report.html").read_text()
     assert "&lt;b&gt;x&lt;/b&gt;" in page
     assert not re.search(r"<b>x|<script|<link|https?://|src=\"(?!data:)|it/s", page)
@@ -98,8 +102,13 @@ def test_run_types_parameters_renders_formulas_and_uses_this_interpreter(small, 
     (other / "kernel.json").write_text(json.dumps({"argv": ["false"], "display_name": "", "language": "python"}))
     monkeypatch.setenv("JUPYTER_PATH", str(tmp_path / "jupyter"))
     (tmp_path / "p.yaml").write_text("size: 7\nrate: 1\n")
-    options = ["-f", tmp_path / "p.yaml", "-p", "flag", "false", "-p", "path", "/secret/folder/graphs.s6"]
-    assert command("run", small, *options, "--out", tmp_path / "out").exit_code == 0
+    flags = ["-f", tmp_path / "p.yaml", "-p", "flag", "false", "-p", "path", "/secret/folder/graphs.s6"]
+    small.write_text(small.read_text().replace("size = 3", "size = 3; edited = [4]"))
+    done = command("run", small, *flags, "--out", tmp_path / "out")
+    assert done.output.splitlines()[:2] == [
+        "small.ipynb, parameters given: size = 7, rate = 1.0, flag = False, path = '/secret/folder/graphs.s6'",
+        "small.ipynb, parameters saved in the notebook: edited = [4]",
+    ]
     page = (tmp_path / "out/small.html").read_text()
     assert f"(False, 7, 1.0) {sys.prefix}" in page
     assert "<mfrac>" in page
@@ -150,12 +159,161 @@ def test_values_take_the_type_of_the_default(value, default, expected):
     assert repr(typed("x", value, default)) == repr(expected)
 
 
-def test_model_names_and_runs():
-    specs = ["A=1.pkl", "A=2.pkl", "dir/ours.tar.gz", "x/s.npz", "y/s.npz"]
-    expected = {"A": ["1.pkl", "2.pkl"], "ours": [specs[2]], "x/s.npz": ["x/s.npz"], "y/s.npz": ["y/s.npz"]}
-    assert model_files(specs) == expected
+@pytest.mark.parametrize(
+    ("models", "expected"),
+    [
+        (["A=1.pkl", "A=2.pkl", "dir/ours.tar.gz"], {"A": ["1.pkl", "2.pkl"], "ours": ["dir/ours.tar.gz"]}),
+        (["/abs/runs/x/s.npz", "/abs/runs/y/s.npz"], {"x": ["/abs/runs/x/s.npz"], "y": ["/abs/runs/y/s.npz"]}),
+        (["a/1/s", "a/2/s", "b/1/s"], {"a/1": ["a/1/s"], "a/2": ["a/2/s"], "b/1": ["b/1/s"]}),
+        (["s.npz", "s.pkl"], {"s.npz": ["s.npz"], "s.pkl": ["s.pkl"]}),
+        (["s=1.pkl", "d/s.npz"], {"s": ["1.pkl"], "d/s.npz": ["d/s.npz"]}),
+        (["DiGress=data/lr=0.1/x.npz"], {"DiGress": ["data/lr=0.1/x.npz"]}),
+        (["data/lr=0.1/x.npz"], {"x": ["data/lr=0.1/x.npz"]}),
+        ("my samples.npz", {"my samples": ["my samples.npz"]}),
+        (Path("a.npz"), {"a": ["a.npz"]}),
+        ({"A": Path("a.npz"), "B": (Path("b"), "c")}, {"A": ["a.npz"], "B": ["b", "c"]}),
+    ],
+)
+def test_model_names_and_runs(models, expected):
+    assert model_files(models) == expected
 
 
 def test_inspect(files):
-    assert "24" in command("inspect", files / "test.s6").output
+    lines = command("inspect", files / "test.s6").output.splitlines()
+    assert lines[1:4] == ["format: sparse6", "graphs: 24", "nodes: 384 (16 to 16 a graph, median 16)"]
+    assert command("inspect", files / "test.s6", "--max-nodes", 10).exit_code == 2
     assert command("inspect", files / "absent.s6").exit_code == 2
+
+
+@pytest.fixture
+def arguments(files, tmp_path):
+    return ["evaluate", files / "b.s6", "--reference", files / "test.s6", "--out", tmp_path / "out"]
+
+
+@pytest.fixture
+def edited(tmp_path, monkeypatch):
+    """A function that edits a copy of evaluate.ipynb, which the command then takes for its own."""
+
+    def edit(old, new):
+        text = (NOTEBOOKS / "evaluate.ipynb").read_text(encoding="utf-8")
+        assert old in text
+        (tmp_path / "evaluate.ipynb").write_text(text.replace(old, new), encoding="utf-8")
+        monkeypatch.setattr(execute, "NOTEBOOKS", tmp_path)
+
+    return edit
+
+
+def test_parameters_saved_in_the_notebook_change_neither_numbers_nor_report(files, arguments, edited, tmp_path):
+    edited("seed = 0", f"seed = 5; train = '{files / 'train.s6'}'; protocol = no_such_name")
+    assert command(*arguments).exit_code == 0
+    direct = mmdlab.evaluate(mmdlab.read_graphs(files / "test.s6"), {"b": mmdlab.read_graphs(files / "b.s6")})
+    pd.testing.assert_frame_equal(mmdlab.Evaluation.load(tmp_path / "out/results.json").summary, direct.summary)
+    assert "Seed 0." in (tmp_path / "out/report.html").read_text()
+    assert execute.defaults_of(tmp_path / "out/report.ipynb") == {
+        "models": [str(files / "b.s6")],
+        "reference": str(files / "test.s6"),
+        "computed": "",
+    }
+
+
+def test_a_killed_kernel_gives_one_line_and_leaves_no_old_report(arguments, edited, tmp_path, capfd):
+    (out := tmp_path / "out").mkdir()
+    for name in ("report.html", "report.ipynb", "scores.csv", "notes.txt"):
+        (out / name).write_text("old")
+    edited("report.opening()", "import os; os.kill(os.getpid(), 9)")
+    done = command(*arguments)
+    assert done.exit_code == 1
+    assert re.fullmatch(r"Error: The kernel [^\n]* was killed[^\n]*\n", done.stderr + capfd.readouterr().err)
+    assert {path.name for path in out.iterdir()} == {*RESULTS, "notes.txt"}
+    assert [path.name for path in out.iterdir() if path.read_text() == "old"] == ["notes.txt"]
+
+
+@pytest.mark.parametrize("steps", range(11))
+def test_an_interruption_at_any_step_leaves_the_files_of_one_run(steps, stored, tmp_path, monkeypatch):
+    for name in (*RESULTS, *job.REPORTS):
+        (tmp_path / name).write_text("old")
+    result, left = mmdlab.Evaluation.load(stored / "evaluation_v1.json"), iter(range(steps))
+
+    def interruptible(method):
+        def call(path, *others, **keywords):
+            if tmp_path in (path.parent, *(other.parent for other in others)) and next(left, None) is None:
+                raise KeyboardInterrupt
+            return method(path, *others, **keywords)
+
+        return call
+
+    for name in ("unlink", "replace"):
+        monkeypatch.setattr(Path, name, interruptible(getattr(Path, name)))
+    with pytest.raises(KeyboardInterrupt) if steps < 10 else nullcontext():
+        job.store(result, {}, tmp_path)
+    assert len({path.read_text() == "old" for path in tmp_path.iterdir()}) <= 1
+    assert steps < 10 or {path.name for path in tmp_path.iterdir()} == RESULTS
+
+
+@pytest.fixture
+def calls(stored, monkeypatch):
+    """The keywords that the command last gave to `read_graphs` and `evaluate`, which here do no work."""
+    seen = {}
+    result = mmdlab.Evaluation.load(stored / "evaluation_v1.json")
+    monkeypatch.setattr(job.paths, "read_graphs", lambda _, **given: seen.update(read=given) or generate("tree", 4))
+    monkeypatch.setattr(job, "evaluate", lambda *_, **given: seen.update(evaluate=given) or result)
+    return seen
+
+
+@pytest.mark.parametrize("option", [*options.READING, *options.COMPARING], ids=lambda option: option.name)
+def test_each_flag_reaches_the_library_under_a_name_that_it_takes(option, arguments, calls, tmp_path):
+    step, function = ("read", mmdlab.read_graphs) if option in options.READING else ("evaluate", mmdlab.evaluate)
+    text = getattr(option.type, "choices", ["7"])[-1]
+    flag = [*option.opts, *option.secondary_opts][-1]
+    assert command(*arguments, "--no-report").exit_code == 0
+    assert option.name not in calls[step]
+    assert command(*arguments, "--no-report", flag, *[text] * (not option.is_flag)).exit_code == 0
+    expected = not option.secondary_opts if option.is_flag else option.type.convert(text, option, None)
+    assert calls[step][option.name] == ([expected] if option.multiple else expected)
+    assert option.name in inspect.signature(function).parameters
+    assert {path.name for path in (tmp_path / "out").iterdir()} == RESULTS
+
+
+def test_the_notebook_has_no_parameter_that_the_command_lacks_and_the_same_defaults():
+    defaults = execute.defaults_of(NOTEBOOKS / "evaluate.ipynb")
+    assert defaults.keys() - {option.name for option in options.EVERY} == {"out", "computed"}
+    for group, function in ((options.READING, mmdlab.read_graphs), (options.COMPARING, mmdlab.evaluate)):
+        for name, value in options.given(defaults, group).items():
+            assert value == inspect.signature(function).parameters[name].default
+
+
+def test_a_users_descriptor_validity_rule_and_seed(arguments, files, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    Path("my_measures.py").write_text(
+        "def size(graphs):\n    return [[graph.number_of_edges()] for graph in graphs]\n"
+        "def even(graph):\n    return graph.number_of_edges() % 2 == 0\n"
+    )
+    flags = ["--descriptor", "my_measures:size", "--validity", "my_measures:even", "--seed", 3, "--no-report"]
+    assert command(*arguments, *flags).exit_code == 0
+    result = mmdlab.Evaluation.load("out/results.json")
+    assert "size" in set(result.scores.descriptor)
+    assert result.summary.valid["b"] == pytest.approx((mmdlab.read_graphs(files / "b.s6").n_edges % 2 == 0).mean())
+    assert result.settings["seed"] == 3
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"descriptor": "nowhere:f"}, "Cannot load nowhere:f: ModuleNotFoundError"),
+        ({"descriptor": "size"}, "Write module:function"),
+        ({"validity": "math:pi"}, "math:pi is not a function"),
+        ({"seed": -1}, "seed must be a whole number of at least 0, not -1"),
+        ({"models": "a.npz"}, 'There is no reference.* reference = "FILE" in a notebook'),
+        ({"reference": "a.npz"}, "There are no samples"),
+        ({"models": "a.npz", "reference": "typo.pkl:test"}, "Cannot read typo.pkl:test.* Paths start from /"),
+        (
+            {"models": [generate("tree", 2)], "reference": NOTEBOOKS / "samples/community/test.s6"},
+            "use mmdlab.evaluate",
+        ),
+    ],
+)
+def test_bad_parameters_get_a_short_message(parameters, message):
+    with pytest.raises(mmdlab.InputError, match=message) as caught:
+        mmdlab.report.evaluate_files(parameters)
+    assert caught.value._render_traceback_() == [f"InputError: {caught.value}"]

@@ -1,6 +1,7 @@
 """The notebooks as a reader meets them: committed with outputs, checked by nbval, and run on other graphs."""
 
 import ast
+import importlib
 import re
 import subprocess
 import sys
@@ -28,6 +29,10 @@ def text(cells):
 
 def figures(cells):
     return sum("image/png" in output.get("data", ()) for output in outputs(cells))
+
+
+def finding(notebook):
+    return tagged(notebook, "opening")[0].outputs[0].data["text/plain"]
 
 
 def test_the_suite_is_numbered_without_gaps():
@@ -78,12 +83,44 @@ def test_it_holds_no_local_path(path):
 
 
 @every_notebook
-def test_it_has_a_finding_and_a_figure_for_the_index(path):
-    notebook = read(path)
-    finding, figure = tagged(notebook, "finding"), tagged(notebook, "finding-figure")
-    assert len(finding) == len(figure) == 1
-    assert text(finding).strip()
-    assert figures(figure)
+def test_it_opens_with_its_finding_and_its_key_figure(path):
+    cells = read(path).cells
+    (opening,) = tagged(read(path), "opening")
+    assert not outputs(cells[: cells.index(opening)])
+    assert cells.index(opening) <= 3
+    assert 'class="finding"' in opening.outputs[0].data["text/html"]
+    assert figures([opening]) == 1
+
+
+def private_imports(source):
+    """What the code imports from mmdlab by a path on which some name is not in its parent's `__all__`."""
+    found = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for dotted in (".".join(filter(None, [getattr(node, "module", ""), each.name])) for each in node.names):
+                parent, *names = dotted.split(".")
+                for name in names if parent == "mmdlab" else []:
+                    module = importlib.import_module(parent)
+                    if name not in (dir(mmdlab) if module is mmdlab else getattr(module, "__all__", ())):
+                        found.append(dotted)
+                        break
+                    parent += f".{name}"
+    return found
+
+
+def test_private_imports_are_recognised():
+    assert private_imports("from mmdlab._utils.errors import check_count; import mmdlab.report.job") == [
+        "mmdlab._utils.errors.check_count",
+        "mmdlab.report.job",
+    ]
+    assert private_imports("from mmdlab.mmd import estimator, mmd2; import numpy._core") == ["mmdlab.mmd.estimator"]
+
+
+@pytest.mark.parametrize("path", [*NOTEBOOKS, *NOTEBOOKS[0].parent.glob("*/*.ipynb")], ids=lambda path: path.stem)
+def test_it_imports_public_names_only(path, request):
+    if path.name.startswith("07"):
+        request.applymarker(pytest.mark.xfail(strict=True, reason="its trials call the parts of the verdict"))
+    assert private_imports("\n".join(cell.source for cell in read(path).cells if cell.cell_type == "code")) == []
 
 
 @every_notebook
@@ -95,9 +132,8 @@ def test_its_links_lead_to_notebooks(path):
 def run(name, **parameters):
     """Execute with other parameters, and check that a new finding was computed and drawn."""
     notebook = execute(find(name), parameters)
-    finding = text(tagged(notebook, "finding"))
-    assert finding.strip() and finding != text(tagged(read(find(name)), "finding"))
-    assert figures(tagged(notebook, "finding-figure"))
+    assert finding(notebook) != finding(read(find(name)))
+    assert figures(tagged(notebook, "opening")) == 1
     assert not re.search(r"\b(nan|inf)\b", text(notebook.cells))
     return notebook
 
@@ -107,13 +143,14 @@ def test_a_tutorial_runs_on_a_users_graphs(name, tmp_path):
     """Trees are a hard case: all have the same clustering histogram."""
     file = tmp_path / "my trees.npz"
     mmdlab.write_graphs(mmdlab.datasets.generate("tree", 41, nodes=(8, 14), rng=5), file)
-    run(name, graphs=str(file), count=12, seed=3)
+    said = text(run(name, graphs=str(file), count=12, seed=3).cells)
+    assert "a perfect model scores 0 " not in said
 
 
 def test_the_verdict_notebook_runs_on_a_users_graphs(tmp_path):
     mmdlab.write_graphs(mmdlab.datasets.generate("planar", 90, nodes=(8, 14), rng=5), tmp_path / "mine.npz")
     notebook = run("07", families=["tree"], graphs=str(tmp_path / "mine.npz"), count=12, trials=3, seed=3)
-    assert "mine" in text(tagged(notebook, "finding-figure"))
+    assert "mine" in text(notebook.cells)
 
 
 def test_too_few_graphs_are_refused(tmp_path):
@@ -137,7 +174,7 @@ def test_the_ranking_notebook_runs_on_a_users_models(tmp_path):
         count=24,
         seed=3,
     )
-    assert "Prefer _$good$" in text(tagged(notebook, "finding"))
+    assert "Prefer _$good$" in text(notebook.cells)
     assert "re-implementations" not in text(notebook.cells)
 
 
@@ -145,7 +182,7 @@ def test_the_ranking_notebook_runs_on_graphrnn_checkpoints(data: Path):
     models = {f"epoch {n}": str(data / f"samples/graphrnn_ego_small_epoch{n}.dat") for n in (100, 500, 3000)}
     notebook = run("02", models=models, reference=str(data / "reference/ego_small.dat"), count=40)
     assert "40 samples from each of epoch 100, epoch 500 and epoch 3000" in text(notebook.cells)
-    assert re.search(r"\d of 3 models can be ranked first", text(tagged(notebook, "finding")))
+    assert re.search(r"\d of 3 models can be ranked first", finding(notebook))
 
 
 def test_nbval_fails_on_one_wrong_figure(tmp_path):
@@ -157,7 +194,7 @@ def test_nbval_fails_on_one_wrong_figure(tmp_path):
     output.data = {kind: content.replace("-0.1585", "-0.1586") for kind, content in output.data.items()}
     nbformat.write(notebook, tmp_path / "wrong.ipynb")
 
-    command = [sys.executable, "-m", "pytest", "-q", "--nbval", "--nbval-current-env", "wrong.ipynb"]
+    command = [sys.executable, "-m", "pytest", "-q", "--nbval-lax", "--nbval-current-env", "wrong.ipynb"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert f"1 failed, {last} passed" in done.stdout
     assert "-0.1585" in done.stdout and "-0.1586" in done.stdout

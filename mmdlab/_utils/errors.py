@@ -7,6 +7,10 @@ from numbers import Integral
 class InputError(ValueError):
     """Input that cannot be used. The message names the file or graph, the cause and the remedy."""
 
+    def _render_traceback_(self) -> list[str]:
+        """What IPython shows in place of a traceback, which would bury the message."""
+        return [f"InputError: {self}"]
+
 
 class InputWarning(UserWarning):
     """Input that was used, but may not mean what its owner intended."""

@@ -38,6 +38,13 @@ def write_text(path: PathLike, text: str) -> None:
         scratch.write_text(text, encoding="utf-8", newline="\n")
 
 
+def check_writable(folder: PathLike) -> None:
+    """Before the long work, not after it."""
+    probe = Path(folder, ".mmdlab").expanduser()
+    write_text(probe, "")
+    probe.unlink(missing_ok=True)
+
+
 def check_version(name: object, found: int, newest: int) -> None:
     if found > newest:
         raise InputError(f"{name} has format version {found}. Upgrade mmdlab to open it.")

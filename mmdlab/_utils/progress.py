@@ -22,4 +22,7 @@ def watched() -> bool:
 
 
 def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
-    return tqdm(items, desc=label, total=total, leave=False, delay=0.5) if watched() else items
+    # JupyterLab paints stderr red, and keeps the strip when the bar has gone. `mmdlab run` passes stderr on.
+    live = "ipykernel" in sys.modules and "MMDLAB_PROGRESS" not in os.environ
+    stream = sys.stdout if live else sys.stderr
+    return tqdm(items, desc=label, total=total, leave=False, delay=0.5, file=stream) if watched() else items

@@ -5,11 +5,34 @@ from collections.abc import Sequence
 
 
 def listed(items: Sequence[str]) -> str:
+    """Join words as a sentence does.
+
+    Parameters
+    ----------
+    items : sequence of str
+        The words.
+
+    Returns
+    -------
+    str
+        Such as "a, b and c".
+    """
     return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
 
 
 def percent(share: float) -> str:
-    """Never rounds to 0% or 100% what is not."""
+    """Write a share as a percentage, which is 0% or 100% only if the share is.
+
+    Parameters
+    ----------
+    share : float
+        1 stands for 100%.
+
+    Returns
+    -------
+    str
+        Such as "0.52%", "37%" or "99.7%".
+    """
     if 0.995 <= share < 1:
         return f"{math.floor(share * 1000) / 10}%"
     return f"{share * 100:.2g}%" if 0 < share < 0.095 else f"{share:.0%}"

@@ -10,7 +10,9 @@ except ImportError as error:
         'Learned features need torch and safetensors. Install mmdlab\'s extra: pip install ".[learned]"'
     ) from error
 
+from . import benchmarks, study
+from .augmentations import AUGMENTATIONS
 from .encoder import Encoder
 from .training import fit_encoder
 
-__all__ = ["Encoder", "fit_encoder"]
+__all__ = ["AUGMENTATIONS", "Encoder", "benchmarks", "fit_encoder", "study"]

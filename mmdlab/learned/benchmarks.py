@@ -14,9 +14,23 @@ from ..graphs import GraphSet, as_graphs
 GENERATED = {"lobster": ("lobster", 100), "grid": ("grid", 100), "community": ("two_community", 500)}
 PUBLIC = ("proteins", "ego", "zinc")
 
+__all__ = ["GENERATED", "PUBLIC", "public", "split"]
+
 
 def public(name: str, root: str) -> GraphSet:
-    """One of `PUBLIC` through PyTorch Geometric, which downloads what the folder `root` lacks."""
+    """Load a real dataset through PyTorch Geometric.
+
+    Parameters
+    ----------
+    name : str
+        One of `PUBLIC`.
+    root : str
+        The folder that keeps the files. What it lacks is downloaded.
+
+    Returns
+    -------
+    GraphSet
+    """
     check_choice("public dataset", name, PUBLIC)
     from torch_geometric import datasets
 
@@ -54,7 +68,21 @@ def _ego(network: GraphSet) -> GraphSet:
 
 
 def split(source: str | GraphSet, *, train: int, scored: int, rng: Seed) -> tuple[GraphSet, GraphSet]:
-    """Separate graphs to train on and to score, at most so many of each, from a generated name or a set."""
+    """Draw separate graphs to train on and to score.
+
+    Parameters
+    ----------
+    source : str or GraphSet
+        A key of `GENERATED`, or the graphs to draw from.
+    train, scored : int
+        The most graphs for each purpose.
+    rng : int or numpy.random.Generator
+        The seed, or the source of randomness.
+
+    Returns
+    -------
+    train, scored : GraphSet
+    """
     check_count("train", train, least=2)
     check_count("scored", scored, least=14)
     if isinstance(source, str):

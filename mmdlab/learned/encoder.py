@@ -24,7 +24,12 @@ _BATCH_NODES = 4096  # a batch's activations then stay in the processor's cache
 class Encoder:
     """Graphs to a float64 matrix with a row a graph. `fit_encoder` and `Encoder.load` make one.
 
-    `settings` holds the options that it was fitted with, and `losses` the mean loss of each epoch.
+    Attributes
+    ----------
+    settings : dict
+        The options that it was fitted with.
+    losses : list of float
+        The mean loss of each epoch.
     """
 
     def __init__(self, network: GIN, inputs: Inputs, settings: dict[str, Any], losses: Sequence[float]) -> None:
@@ -34,6 +39,18 @@ class Encoder:
         self.losses = list(losses)
 
     def __call__(self, graphs: Iterable[Any]) -> np.ndarray:
+        """Embed graphs.
+
+        Parameters
+        ----------
+        graphs : graphs
+            Any form that `as_graphs` takes.
+
+        Returns
+        -------
+        numpy.ndarray
+            A row a graph: each round's sum over its nodes, joined.
+        """
         packed = as_graphs(graphs)
         self._inputs.check(packed)
 
@@ -49,7 +66,13 @@ class Encoder:
         return "<Encoder: {method}, {rounds} rounds of width {width}>".format(**self.settings)
 
     def save(self, path: PathLike) -> None:
-        """Write the weights and settings as one safetensors file."""
+        """Write the weights and settings as one safetensors file.
+
+        Parameters
+        ----------
+        path : path
+            The file, which is replaced atomically.
+        """
         about = {"inputs": asdict(self._inputs), "settings": self.settings, "losses": self.losses}
         header = {FORMAT: json.dumps({"version": FORMAT_VERSION, **about})}
         with replacing(path) as scratch:
@@ -57,7 +80,17 @@ class Encoder:
 
     @classmethod
     def load(cls, path: PathLike) -> "Encoder":
-        """Read what `save` wrote. The file holds numbers and JSON, and no code is run."""
+        """Read what `save` wrote. The file holds numbers and JSON, and no code is run.
+
+        Parameters
+        ----------
+        path : path
+            The file.
+
+        Returns
+        -------
+        Encoder
+        """
         try:
             with safetensors.safe_open(Path(path).expanduser(), "pt") as file:
                 about = json.loads(file.metadata()[FORMAT])

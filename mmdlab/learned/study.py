@@ -21,9 +21,34 @@ Steps = Iterator[tuple[float, np.ndarray]]  # a level from 0 to 1, and the rows 
 
 DISTANCES = ("mmd2_rbf", "mmd2_linear", "frechet")
 
+__all__ = [
+    "as_distances",
+    "find_modes",
+    "graphs_needed",
+    "mixing",
+    "mode_collapse",
+    "mode_dropping",
+    "random_like",
+    "randomise_labels",
+    "rank_correlation",
+]
+
 
 def random_like(graphs: GraphSet, rng: Rng) -> GraphSet:
-    """For each graph an Erdős-Rényi graph of its size and density, with attributes drawn from the set's."""
+    """Draw for each graph an Erdős-Rényi graph of its size and density.
+
+    Parameters
+    ----------
+    graphs : GraphSet
+        The real graphs.
+    rng : numpy.random.Generator
+        The source of randomness.
+
+    Returns
+    -------
+    GraphSet
+        Their labels and features are drawn from the set's.
+    """
     ends = []
     for start, n, edges in zip(graphs.offsets, graphs.n_nodes, graphs.n_edges, strict=False):
         pairs = n * (n - 1) // 2
@@ -38,7 +63,23 @@ def random_like(graphs: GraphSet, rng: Rng) -> GraphSet:
 
 
 def randomise_labels(graphs: GraphSet, kind: str, level: float, rng: Rng) -> GraphSet:
-    """Give a share `level` of the "node_labels" or "edge_labels" a uniform draw from those in the set."""
+    """Give some labels a uniform draw from those in the set.
+
+    Parameters
+    ----------
+    graphs : GraphSet
+        The real graphs.
+    kind : {"node_labels", "edge_labels"}
+        Which labels.
+    level : float
+        The chance that a label is drawn again.
+    rng : numpy.random.Generator
+        The source of randomness.
+
+    Returns
+    -------
+    GraphSet
+    """
     labels = getattr(graphs, kind)
     if labels is None:
         raise InputError(f"These graphs have no {kind} to randomise. Use a labelled set.")
@@ -52,9 +93,19 @@ def randomise_labels(graphs: GraphSet, kind: str, level: float, rng: Rng) -> Gra
 
 
 def find_modes(graphs: GraphSet) -> np.ndarray:
-    """The exemplar of each graph's cluster: affinity propagation on a cosine Weisfeiler-Lehman kernel.
+    """Cluster graphs by affinity propagation on a cosine Weisfeiler-Lehman kernel.
 
     The kernel counts degrees and one refinement of them, and ignores labels.
+
+    Parameters
+    ----------
+    graphs : GraphSet
+        The real graphs.
+
+    Returns
+    -------
+    numpy.ndarray
+        For each graph, the position of its cluster's exemplar.
     """
     _, columns = np.unique(wl.colours(graphs.unlabelled(), 2)[1:].ravel(), return_inverse=True)
     counts = normalize(sparse.csr_array((np.ones(len(columns)), (np.tile(graphs.owners, 2), columns))))
@@ -81,21 +132,70 @@ def _counts(most: int, levels: int) -> np.ndarray:
 
 
 def mixing(size: int, levels: int, rng: Rng) -> Steps:
-    """Rows 0 to size - 1, with ever more of them replaced by the rows that follow."""
+    """Replace ever more real rows by fake ones.
+
+    Parameters
+    ----------
+    size : int
+        Rows 0 to size - 1 are real, and as many fake rows follow them.
+    levels : int
+        The most steps, the undamaged one included.
+    rng : numpy.random.Generator
+        The source of randomness.
+
+    Yields
+    ------
+    level, rows : float, numpy.ndarray
+        A level from 0 to 1, and the row numbers of the set at that level.
+    """
     real, fake = rng.permutation(size), size + rng.permutation(size)
     for count in _counts(size, levels):
         yield count / size, np.concatenate((fake[:count], real[count:]))
 
 
 def mode_collapse(rows: np.ndarray, exemplars: np.ndarray, levels: int, rng: Rng) -> Steps:
-    """`rows`, with the members of ever more modes replaced by their mode's exemplar."""
+    """Replace the members of ever more modes by their mode's exemplar.
+
+    Parameters
+    ----------
+    rows : numpy.ndarray
+        The row numbers of the undamaged set.
+    exemplars : numpy.ndarray
+        What `find_modes` returned.
+    levels : int
+        The most steps, the undamaged one included.
+    rng : numpy.random.Generator
+        The source of randomness.
+
+    Yields
+    ------
+    level, rows : float, numpy.ndarray
+        A level from 0 to 1, and the row numbers of the set at that level.
+    """
     modes = rng.permutation(np.unique(exemplars[rows]))
     for count in _counts(len(modes), levels):
         yield count / len(modes), np.where(np.isin(exemplars[rows], modes[:count]), exemplars[rows], rows)
 
 
 def mode_dropping(rows: np.ndarray, exemplars: np.ndarray, levels: int, rng: Rng) -> Steps:
-    """`rows`, with the members of ever more modes replaced by draws from the rest, until one mode is left."""
+    """Replace the members of ever more modes by draws from the rest, until one mode is left.
+
+    Parameters
+    ----------
+    rows : numpy.ndarray
+        The row numbers of the undamaged set.
+    exemplars : numpy.ndarray
+        What `find_modes` returned.
+    levels : int
+        The most steps, the undamaged one included.
+    rng : numpy.random.Generator
+        The source of randomness.
+
+    Yields
+    ------
+    level, rows : float, numpy.ndarray
+        A level from 0 to 1, and the row numbers of the set at that level.
+    """
     modes = rng.permutation(np.unique(exemplars[rows]))[1:]
     for count in _counts(len(modes), levels):
         rows, dropped = rows.copy(), np.isin(exemplars[rows], modes[:count])
@@ -104,19 +204,51 @@ def mode_dropping(rows: np.ndarray, exemplars: np.ndarray, levels: int, rng: Rng
 
 
 def as_distances(metrics: Mapping[str, float]) -> dict[str, float]:
-    """`feature_metrics` with the overlaps negated, so that higher is always worse."""
+    """Negate the overlaps, so that higher is always worse.
+
+    Parameters
+    ----------
+    metrics : dict
+        What `feature_metrics` returned.
+
+    Returns
+    -------
+    dict
+    """
     return {name: value if name in DISTANCES else -value for name, value in metrics.items()}
 
 
 def rank_correlation(levels: Iterable[float], values: Iterable[float]) -> float:
-    """Spearman's correlation, with 0 for a flat curve. Values that differ by rounding alone are ties."""
+    """Grade a curve by Spearman's correlation. Values that differ by rounding alone are ties.
+
+    Parameters
+    ----------
+    levels, values : iterable of float
+        The levels of damage, and the score at each.
+
+    Returns
+    -------
+    float
+        1 for a curve that always rises, and 0 for a flat one.
+    """
     curve = np.fromiter(values, float)
     curve = (curve / max(np.abs(curve).max(), 1e-3)).round(9)
     return float(stats.spearmanr(list(levels), curve).statistic) if np.ptp(curve) else 0.0
 
 
 def graphs_needed(sizes: Iterable[float], margins: Iterable[float]) -> float:
-    """The smallest size from which every margin is positive; infinity if the last is not."""
+    """Find the smallest set size from which every margin is positive.
+
+    Parameters
+    ----------
+    sizes, margins : iterable of float
+        The sizes tried, and by how much random graphs scored worse than real ones at each.
+
+    Returns
+    -------
+    float
+        Infinity, if the margin at the largest size is not positive.
+    """
     needed = np.inf
     for size, margin in sorted(zip(sizes, margins, strict=True), reverse=True):
         if margin <= 0:

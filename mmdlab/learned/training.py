@@ -38,13 +38,39 @@ def fit_encoder(
     device: str = "cpu",
     dtype: str = "float32",
 ) -> Encoder:
-    """Fit a GIN to the training graphs, after Shirzad et al. (2022). Do not give it the graphs to be scored.
+    """Fit a graph isomorphism network (GIN) to the training graphs, after Shirzad et al. (2022).
 
-    `method` is "graphcl", "infograph", or "random" for untrained weights (Thompson et al., 2022).
-    `structure` adds node inputs from "degree", "clustering" and "square_clustering"; `attributes` says
-    whether to read labels and features. With `lipschitz`, each weight matrix is scaled back to a spectral
-    norm of at most 1 after every step. `device` and `dtype` are for training, where "float64" is slower and
-    repeats far more closely on another processor. The result always embeds on the CPU, in float64.
+    Parameters
+    ----------
+    train : graphs
+        The graphs to learn from, in any form that `as_graphs` takes. Do not give it those to be scored.
+    method : {"graphcl", "infograph", "random"}
+        The objective: You et al.'s (2020), Sun et al.'s (2020), or none, for untrained weights (Thompson et al., 2022).
+    structure : sequence of str
+        Node inputs, from "degree", "clustering" and "square_clustering".
+    attributes : bool
+        Whether to read the labels and features that the training graphs have.
+    rounds, width : int
+        The rounds of message passing, and the size of a node's vector in each.
+    epochs, batch_size : int
+        The passes over the graphs, and the most graphs in a step.
+    learning_rate : float
+        Adam's step size.
+    augmentations : sequence of str
+        The keys of `AUGMENTATIONS` from which GraphCL draws one for each batch.
+    lipschitz : bool
+        Whether to scale each weight matrix back to a spectral norm of at most 1 after every step.
+    rng : int or numpy.random.Generator
+        The seed, or the source of randomness.
+    device : str
+        Where torch trains.
+    dtype : {"float32", "float64"}
+        The precision of training. "float64" is slower, and repeats far more closely on another processor.
+
+    Returns
+    -------
+    Encoder
+        It gives `rounds * width` columns, and always embeds on the CPU, in float64.
     """
     check_choice("method", method, METHODS)
     check_choice("dtype", dtype, ("float32", "float64"))

@@ -1,6 +1,7 @@
 """The `mmdlab` command."""
 
-from collections.abc import Callable
+import tempfile
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,9 @@ import click
 import yaml
 
 from .._utils.errors import InputError
-from .._utils.files import NOTEBOOKS, replacing
+from .._utils.files import check_writable
 from .._utils.version import __version__
-from ..metrics.protocols import PROTOCOLS
+from . import options
 
 
 class _Commands(click.Group):
@@ -28,64 +29,34 @@ def main() -> None:
     """Which graph generative model is really better, and why."""
 
 
-def _reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    options = [
-        click.option("--symmetrize", is_flag=True, default=None, help="Read one-way arcs as edges."),
-        click.option("--threshold", type=float, help="Matrix entries above this are edges."),
-        click.option("--drop-isolated", is_flag=True, default=None, help="Drop nodes with no edge, such as padding."),
-        click.option("--largest-component", is_flag=True, default=None, help="Keep each graph's largest component."),
-        click.option("--node-label", metavar="NAME", help="The attribute that holds node labels."),
-        click.option("--edge-label", metavar="NAME", help="The attribute that holds edge labels."),
-        click.option("--max-nodes", type=int, help="Raise the limit on nodes in one graph."),
-        click.option("--max-edges", type=int, help="Raise the limit on edges in one file."),
-        click.option("--max-bytes", type=int, help="Raise the limit on a file's decompressed size."),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
-
-
-def _given(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None and value != ()}
-
-
-def _check_writable(folder: Path) -> None:
-    """Before the long work, not after it."""
-    with replacing(folder / ".mmdlab") as scratch:
-        scratch.touch()
-    (folder / ".mmdlab").unlink(missing_ok=True)
-
-
-@main.command()
-@click.argument("models", nargs=-1, metavar="[[NAME=]FILE]...")
-@click.option("--reference", metavar="FILE[:SPLIT]", help="The real test graphs.")
-@click.option(
-    "--train", metavar="FILE[:SPLIT]", help="The training graphs: they set the kernels, baseline and novelty."
-)
+@main.command(params=[*options.EVERY])
 @click.option("--out", default="out", metavar="DIR", show_default=True, help="Where the report and results go.")
-@click.option(
-    "--protocol", type=click.Choice(PROTOCOLS, case_sensitive=False), help="Add published scores to the table."
-)
-@click.option("--calibration", metavar="FILE", help="Reuse a saved calibration.json.")
-@click.option("--features", multiple=True, metavar="NAME", help="Add graphcl, infograph, random or a saved encoder.")
-@click.option("--validity", metavar="RULE", help="auto (the default), none, planar, tree, lobster, grid or sbm.")
-@click.option("--labels/--no-labels", default=None, help="Whether node and edge labels count; by default they do.")
-@click.option("--seed", type=int, help="Seeds every random step; 0 by default.")
-@_reading_options
-def evaluate(out: str, **options: Any) -> None:
+@click.option("--no-report", is_flag=True, help="Store and print the results, and draw nothing.")
+def evaluate(out: str, no_report: bool, **values: Any) -> None:
     """Compare models' samples with real graphs, and write a report.
 
     Repeat a NAME to give several runs of one model. With no files, runs the built-in example.
     """
-    from .execute import execute, tagged
-    from .export import export
+    from .kernel import kernel
 
-    folder = Path(out).expanduser()
-    _check_writable(folder)
-    notebook = execute(NOTEBOOKS / "evaluate.ipynb", _given(options) | {"out": str(folder)})
-    export(notebook, folder / "report")
-    (summary,) = tagged(notebook, "summary")
-    click.echo(f"{summary.outputs[-1].data['text/plain']}\n\nReport: {folder / 'report.html'}")
+    folder, given = Path(out).expanduser(), options.given(values, options.EVERY)
+    with nullcontext() if no_report else kernel("mmdlab.report.display", "mmdlab.report.outcome") as manager:
+        from .job import compute
+
+        result, *graphs = compute(given | {"out": folder})
+        click.echo(f"{result!r}\n\nResults: {folder / 'results.json'}")
+        if manager is None:
+            return
+        from .execute import render
+        from .export import export
+        from .outcome import Outcome
+
+        with tempfile.TemporaryDirectory() as scratch:
+            Outcome._of(result, *graphs)._hand_over(Path(scratch))  # type: ignore[arg-type]
+            notebook = render(given, Path(scratch), manager)
+    beside = ("table.tex", "scores.csv", "results.json", "calibration.json", "report.ipynb")
+    export(notebook, folder / "report", {name: name for name in beside})
+    click.echo(f"Report: {folder / 'report.html'}")
 
 
 def _parameter_file(path: Path) -> dict[str, Any]:
@@ -114,34 +85,35 @@ def run(notebooks: tuple[str, ...], pairs: tuple[tuple[str, str], ...], files: t
 
     Name each by its path, or by the start of its name in the suite (02). With none, runs the whole suite.
     """
-    from .execute import checked_parameters, defaults_of, execute, find, suite
-    from .export import export, export_index
-    from .parameters import check_names
+    from .execute import defaults_of, execute, find, suite
+    from .export import export, export_index, neighbours
+    from .parameters import check_names, checked
 
     given = {name: value for file in files for name, value in _parameter_file(file).items()} | dict(pairs)
     defaults = {path: defaults_of(path) for path in [*map(find, notebooks)] or suite()}
     check_names(given, {name: None for names in defaults.values() for name in names})
     if len({path.stem for path in defaults}) < len(defaults):
         raise InputError("Two of the notebooks share a name, so their reports would too. Run them one at a time.")
-    jobs = {
-        path: checked_parameters(path, {k: v for k, v in given.items() if k in names})
-        for path, names in defaults.items()
-    }
+    jobs = {path: checked({k: v for k, v in given.items() if k in saved}, saved) for path, saved in defaults.items()}
     folder = Path(out).expanduser()
-    _check_writable(folder)
+    check_writable(folder)
+    coming = {f"{path.stem}.html" for path in jobs} | (set() if notebooks else {"index.html"})
     for path, parameters in jobs.items():
-        export(execute(path, parameters), folder / path.stem)
+        saved = {name: value for name, value in defaults[path].items() if name not in parameters}
+        for source, values in (("given", parameters), ("saved in the notebook", saved)):
+            said = ", ".join(f"{name} = {value!r}" for name, value in values.items())
+            click.echo(f"{path.name}, parameters {source}: {said or 'none'}")
+        export(execute(path, parameters), folder / path.stem, neighbours(folder / path.stem, coming), coming)
         click.echo(folder / f"{path.stem}.html")
     if not notebooks:
         export_index([folder / path.name for path in jobs], folder / "index.html")
         click.echo(folder / "index.html")
 
 
-@main.command()
+@main.command(params=[*options.READING])
 @click.argument("file", metavar="FILE[:SPLIT]")
-@_reading_options
-def inspect(file: str, **options: Any) -> None:
+def inspect(file: str, **values: Any) -> None:
     """Show what a graph file holds, and what was cleaned on reading it."""
     from ..io import describe_file
 
-    click.echo(describe_file(file, **_given(options)))
+    click.echo(describe_file(file, **options.given(values, options.READING)))

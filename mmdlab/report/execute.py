@@ -1,38 +1,31 @@
-"""Running a notebook with checked parameters, on the interpreter that runs mmdlab."""
+"""Running a notebook with checked parameters through papermill."""
 
 import base64
 import io
-import os
+import logging
 import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import click
 import nbformat
 import papermill
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
+from jupyter_client.manager import KernelManager
+from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 from PIL import Image
 
 from .._utils.errors import InputError
 from .._utils.files import NOTEBOOKS
 from .._utils.progress import watched
-from .parameters import check_names, literals, typed
+from .kernel import kernel
+from .parameters import checked, literals
 
 KERNELSPEC = {"name": "python3", "display_name": "Python 3", "language": "python"}
+FOLDED = {"hide-input", "remove-input"}
 
-
-class ThisInterpreter(AsyncKernelManager):
-    """Ignores installed kernels: one named python3 may belong to another environment."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
-
-    async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-        environment = {k: v for k, v in os.environ.items() if k != "MPLBACKEND"}  # figures must come inline
-        options["extra_arguments"] = [*options.get("extra_arguments", ()), "--IPKernelApp.log_level=CRITICAL"]
-        await super().start_kernel(**options | {"env": environment | {"MMDLAB_PROGRESS": str(int(watched()))}})
+logging.getLogger("papermill").addHandler(logging.NullHandler())  # what it logs of a failure, `execute` says itself
 
 
 def suite() -> list[Path]:
@@ -69,12 +62,6 @@ def defaults_of(path: Path) -> dict[str, Any]:
         raise InputError(f"The parameters cell of {path} is not plain Python. Keep only assignments in it.") from error
 
 
-def checked_parameters(path: Path, parameters: Mapping[str, Any]) -> dict[str, Any]:
-    defaults = defaults_of(path)
-    check_names(parameters, defaults)
-    return {name: typed(name, value, defaults[name]) for name, value in parameters.items()}
-
-
 def _with_palette(png: str) -> str:
     """A figure in 256 colours looks the same at a third of the size."""
     image, packed = Image.open(io.BytesIO(base64.b64decode(png))), io.BytesIO()
@@ -85,32 +72,60 @@ def _with_palette(png: str) -> str:
 
 
 def execute(path: Path, parameters: Mapping[str, Any]) -> NotebookNode:
+    """The notebook in this file, executed with these parameters."""
+    parameters = checked(parameters, defaults_of(path))
+    with kernel() as manager:
+        return _run(read(path), path.stem, parameters, manager)
+
+
+def _run(notebook: NotebookNode, name: str, parameters: Mapping[str, Any], manager: KernelManager) -> NotebookNode:
     """The executed notebook, without timestamps, local paths in its metadata, or what went to the terminal."""
     try:
         notebook = papermill.execute_notebook(
-            read(path),
+            notebook,
             None,
-            checked_parameters(path, parameters),
+            parameters,
             kernel_name="python3",
             language="python",
-            kernel_manager_class=ThisInterpreter,
-            progress_bar={"desc": path.stem, "leave": False, "position": 1} if watched() else False,
+            km=manager,
+            progress_bar={"desc": name, "leave": False, "position": 1} if watched() else False,
             stderr_file=sys.stderr,
         )
+    except DeadKernelError as error:
+        raise click.ClickException(f"The kernel that ran {name} was killed, perhaps for lack of memory.") from error
     except papermill.PapermillExecutionError as error:
-        if error.ename == "InputError":
+        if error.ename == InputError.__name__:  # of an exception in the kernel, only text comes back
             raise InputError(error.evalue) from error
-        if error.ename == "ModuleNotFoundError":
+        if error.ename == ModuleNotFoundError.__name__:
             remedy = "Install it. The notebooks on learned features need mmdlab's extra: pip install '.[learned]'."
-            raise InputError(f"{path.name} cannot run: {error.evalue}. {remedy}") from error
+            raise InputError(f"{name} cannot run: {error.evalue}. {remedy}") from error
         raise
     notebook.metadata = NotebookNode(kernelspec=NotebookNode(KERNELSPEC), language_info=NotebookNode(name="python"))
     for number, cell in enumerate(notebook.cells):
-        cell.metadata = NotebookNode(tags=cell.metadata.tags) if cell.metadata.get("tags") else NotebookNode()
+        tags = cell.metadata.get("tags", [])
+        cell.metadata = NotebookNode(tags=tags) if tags else NotebookNode()
         if "id" in cell:
             cell.id = f"cell-{number}"
         if "outputs" in cell:
+            if FOLDED & set(tags) and "parameters" not in tags:
+                cell.metadata.jupyter = NotebookNode(source_hidden=True)
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
             for data in (output.data for output in cell.outputs if "image/png" in output.get("data", ())):
                 data["image/png"] = _with_palette(data["image/png"])
+    return notebook
+
+
+def render(options: Mapping[str, Any], computed: Path, manager: KernelManager) -> NotebookNode:
+    """evaluate.ipynb, showing the results in the folder `computed`.
+
+    Whatever parameters were saved in it give way to the options that those results were computed with.
+    """
+    notebook = read(NOTEBOOKS / "evaluate.ipynb")
+    for cell in tagged(notebook, "parameters"):
+        cell.source = "\n".join(
+            f"{name} = {value!r}" for name, value in {"models": [], **options, "computed": ""}.items()
+        )
+    notebook = _run(notebook, "the report", {"computed": str(computed)}, manager)
+    for cell in tagged(notebook, "injected-parameters"):  # the folder will be gone, so a second run must compute
+        notebook.cells.remove(cell)
     return notebook

@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from html import escape
 from pathlib import Path
 
@@ -22,11 +22,14 @@ from .parameters import literals
 CSS = Path(__file__).with_name("page.css").read_text(encoding="utf-8") + HtmlFormatter().get_style_defs(
     ".highlight pre"
 )
+Present = Callable[[str], bool]  # whether a file of this name will lie beside the page
 
 
 class _Renderer(IPythonRenderer):
+    present: Present
+
     def block_math(self, body: str) -> str:
-        return convert(body, display="block")
+        return f'<div class="formula">{convert(body, display="block")}</div>'
 
     def inline_math(self, body: str) -> str:
         return convert(body)
@@ -35,29 +38,31 @@ class _Renderer(IPythonRenderer):
         return self.block_math(rf"\begin{{{name}}}{body}\end{{{name}}}")
 
     def link(self, text: str, url: str, title: str | None = None) -> str:
-        """A link to a notebook beside this one leads to its report."""
-        return super().link(text, re.sub(r"^([\w.-]+)\.ipynb", r"\1.html", url), title)
+        """A link to a notebook leads to its report. One that would lead nowhere is left as text."""
+        url = re.sub(r"^([\w.-]+)\.ipynb", r"\1.html", url)
+        return super().link(text, url, title) if ":" in url or self.present(url.partition("#")[0]) else text
 
 
-def _markdown(source: str, attachments: NotebookNode | None = None) -> str:
+def _markdown(source: str, attachments: NotebookNode | None = None, present: Present = bool) -> str:
     renderer = _Renderer(escape=False, exclude_anchor_links=True, attachments=attachments)
+    renderer.present = present
     return MarkdownWithMath(renderer=renderer).render(source)
+
+
+def _image(data: NotebookNode) -> str:
+    kind = "image/png" if "image/png" in data else "image/jpeg"
+    return f'<img alt="{escape(data.get("text/plain", ""))}" src="data:{kind};base64,{data[kind].strip()}">'
 
 
 def _output(output: NotebookNode) -> str:
     data = output.get("data", {"text/plain": output.get("text", "")})
     if "text/html" in data or "image/svg+xml" in data:
         return data.get("text/html") or data["image/svg+xml"]
-    for kind in ("image/png", "image/jpeg"):
-        if kind in data:
-            return f'<img alt="Figure" src="data:{kind};base64,{data[kind].strip()}">'
+    if "image/png" in data or "image/jpeg" in data:
+        return f'<label class="figure"><input type="checkbox" aria-label="Enlarge">{_image(data)}</label>'
     if "text/markdown" in data or "text/latex" in data:
         return _markdown(data.get("text/markdown") or data["text/latex"])
     return f"<pre>{ansi2html(data.get('text/plain', ''))}</pre>"
-
-
-def _outputs(cell: NotebookNode) -> str:
-    return "".join(f'<div class="output">{_output(output)}</div>' for output in cell.get("outputs", ()))
 
 
 def _without_folders(value: object) -> object:
@@ -69,18 +74,20 @@ def _without_folders(value: object) -> object:
     return re.sub(r"[^=]*[/\\](?=.)", "", value) if isinstance(value, str) else value
 
 
-def _cell(cell: NotebookNode) -> str:
-    if cell.cell_type == "markdown":
-        return _markdown(cell.source, cell.get("attachments"))
+def _cell(cell: NotebookNode, present: Present) -> str:
+    tags, source = set(cell.metadata.get("tags", ())), cell.source
     if cell.cell_type != "code":
-        return ""
-    tags, source = cell.metadata.get("tags", ()), cell.source
+        shown = cell.cell_type == "markdown" and "remove-input" not in tags
+        return _markdown(source, cell.get("attachments"), present) if shown else ""
+    outputs = "".join(f'<div class="output">{_output(output)}</div>' for output in cell.outputs)
+    if "opening" in tags:
+        return f'<div class="opening">{outputs}</div>'
     if "injected-parameters" in tags:
         source = "\n".join(["# This run", *(f"{k} = {_without_folders(v)!r}" for k, v in literals(source).items())])
     code = highlight(source, PythonLexer(), HtmlFormatter())
-    if "hide-input" in tags:
-        code = f"<details><summary>code</summary>{code}</details>"
-    return ("" if "remove-input" in tags else code) + _outputs(cell)
+    if tags & {"hide-input", "parameters"}:
+        code = f"<details><summary>{'parameters' if 'parameters' in tags else 'code'}</summary>{code}</details>"
+    return ("" if "remove-input" in tags else code) + outputs
 
 
 def _title(notebook: NotebookNode) -> str:
@@ -88,36 +95,59 @@ def _title(notebook: NotebookNode) -> str:
     return next((heading[1] for heading in headings if heading), "mmdlab report")
 
 
-def _page(title: str, body: str) -> str:
+def _page(title: str, body: str, links: Mapping[str, str]) -> str:
     head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
     head += f"<title>{escape(title)}</title><style>{CSS}</style>"
+    nav = "".join(f'<a href="{escape(url)}">{escape(text)}</a> ' for text, url in links.items())
+    body = f"<nav>{nav}</nav>\n{body}\n<nav>{nav}</nav>" if links else body
     return f'<!DOCTYPE html>\n<html lang="en"><head>{head}</head>\n<body><main>\n{body}\n</main></body></html>\n'
 
 
-def export(notebook: NotebookNode, stem: Path) -> None:
+def neighbours(stem: Path, coming: Collection[str]) -> dict[str, str]:
+    """Links from a report to those of the suite that lie beside it, or are `coming`."""
+    pages = sorted({*coming, *(page.name for page in stem.parent.glob("*.html"))})
+    links = {"All reports": "index.html"}
+    if re.match(r"\d\d_", stem.name):
+        number = int(stem.name[:2])
+        for text, other in ((f"← {number - 1}", number - 1), (f"{number + 1} →", number + 1)):
+            links[text] = next((page for page in pages if page.startswith(f"{other:02}_")), "")
+    links |= {"The full run": f"{stem.name}_full.html", "The benchmark": "benchmark.html"}
+    return {text: page for text, page in links.items() if page in pages and page != f"{stem.name}.html"}
+
+
+def export(notebook: NotebookNode, stem: Path, links: Mapping[str, str], coming: Collection[str] = ()) -> None:
     """Write the notebook and its report. Code is folded in cells tagged hide-input, and left out for remove-input."""
     if any("remove-input" in cell.metadata.tags for cell in tagged(notebook, "parameters")):
         for cell in tagged(notebook, "injected-parameters"):
             cell.metadata.tags.append("remove-input")
-    write_text(f"{stem}.ipynb", nbformat.writes(notebook) + "\n")
-    write_text(f"{stem}.html", _page(_title(notebook), "\n".join(map(_cell, notebook.cells))))
+    cells = [_cell(cell, lambda name: name in coming or (stem.parent / name).exists()) for cell in notebook.cells]
+    with replacing(f"{stem}.html") as page:
+        page.write_text(_page(_title(notebook), "\n".join(cells), links), encoding="utf-8", newline="\n")
+        Path(f"{stem}.html").unlink(missing_ok=True)  # the old page never lies beside the new notebook
+        write_text(f"{stem}.ipynb", nbformat.writes(notebook) + "\n")
 
 
 def export_index(executed: Sequence[Path], page: Path) -> None:
-    """A page with each notebook's question, its cell tagged finding, and its finding-figure, also saved as PNG."""
+    """A page with each notebook's question, finding and key figure. The figure is also saved as PNG."""
     cards = []
     for path in executed:
-        notebook = read(path)
-        sentence = "".join(map(_outputs, tagged(notebook, "finding")[:1]))
-        figures = [
-            o for cell in tagged(notebook, "finding-figure") for o in cell.outputs if "image/png" in o.get("data", ())
-        ]
-        if figures:
-            with replacing(path.with_suffix(".png")) as scratch:
-                scratch.write_bytes(base64.b64decode(figures[0].data["image/png"]))
-        link = f'<a href="{escape(path.stem)}.html">'
-        heading, figure = f"<h2>{link}{escape(_title(notebook))}</a></h2>", "".join(map(_output, figures[:1]))
-        cards.append(f'<section class="card"><div>{heading}{sentence}</div>{link}{figure}</a></section>')
+        notebook, link = read(path), f'<a href="{escape(path.stem)}.html">'
+        number = f"{int(path.stem[:2])}. " if path.stem[:2].isdigit() else ""
+        words, figure = f"<h2>{link}{number}{escape(_title(notebook))}</a></h2>", ""
+        for output in (output for cell in tagged(notebook, "opening") for output in cell.outputs):
+            if "image/png" in output.data:
+                figure = f"{link}{_image(output.data)}</a>"
+                with replacing(path.with_suffix(".png")) as scratch:
+                    scratch.write_bytes(base64.b64decode(output.data["image/png"]))
+            else:
+                words += _output(output)
+        if path.with_name(full := f"{path.stem}_full.html").exists():
+            words += f'<p>This is a short run. <a href="{escape(full)}">Read the full run.</a></p>'
+        cards.append(f'<section class="card"><div>{words}</div>{figure}</section>')
     title = "mmdlab: which graph generative model is really better?"
-    intro = "<p>Each report is an executed notebook, small by default. Its finding is computed from its results.</p>"
-    write_text(page, _page(title, f"<h1>{title}</h1>{intro}\n" + "\n".join(cards)))
+    intro = (
+        "<p>Papers compare graph generators by the maximum mean discrepancy (MMD) between their samples and real "
+        "graphs. Each report below is an executed notebook, and its finding is computed from its results.</p>"
+    )
+    links = {"The report of mmdlab evaluate": "evaluate.html", **neighbours(page.with_suffix(""), ())}
+    write_text(page, _page(title, f"<h1>{title}</h1>{intro}\n" + "\n".join(cards), links))

@@ -17,9 +17,23 @@ from .plots import REAL, plain
 Palette = Mapping[str, str]
 BAND = "#d9d9d9"
 
+__all__ = ["BAND", "calibration_curves", "diagnosis", "overlays", "pairs", "scores"]
+
 
 def scores(table: pd.DataFrame, palette: Palette) -> Figure:
-    """A panel a descriptor: each model's MMD² over the real-against-real band, and the baseline."""
+    """Draw a panel a descriptor: each model's MMD² over the real-against-real band, and the baseline.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        The rows of `Evaluation.scores` for one protocol.
+    palette : dict
+        Each model's colour.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     panels, models = table.groupby("descriptor", sort=False), table.model.unique()
     columns = len(panels) if len(panels) <= 5 else 4
     lines = -(-len(panels) // columns)
@@ -45,19 +59,45 @@ def scores(table: pd.DataFrame, palette: Palette) -> Figure:
 
 
 def pairs(table: pd.DataFrame, palette: Palette) -> Figure:
+    """Draw each pair's difference in the ranking score, with its interval, in the colour of the closer model.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        `Evaluation.pairs`.
+    palette : dict
+        Each model's colour.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     figure, ax = plt.subplots(figsize=(8, 0.9 + 0.35 * len(table)))
     for y, row in enumerate(table.itertuples()):
         colour = palette.get(row.winner, "#999999")
         ax.plot([row.low, row.high], [y, y], color=colour, linewidth=2)
         ax.plot(row.difference, y, "o", color=colour)
     ax.axvline(0, color=REAL, linewidth=1)
-    names = [plain(f"{a} − {b}") for a, b in zip(table.a, table.b, strict=True)]
+    names = [f"{plain(a)} − {plain(b)}" for a, b in zip(table.a, table.b, strict=True)]
     ax.set(yticks=range(len(table)), yticklabels=names, ylim=(len(table) - 0.4, -0.6))
     ax.set_xlabel("difference in ranking MMD² (left of zero: the first model is closer)")
     return figure
 
 
 def diagnosis(table: pd.DataFrame, palette: Palette) -> Figure:
+    """Draw how far each model is off in each graph property. A filled dot is significant.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        `Evaluation.diagnosis`.
+    palette : dict
+        Each model's colour.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     """Effects of the structural properties that vary at all, and of label properties that some model gets wrong."""
     flagged = table.property[table.pvalue <= ALPHA]
     varying = table.property[(table.effect != 0) | (table.property == "edges")]
@@ -69,7 +109,7 @@ def diagnosis(table: pd.DataFrame, palette: Palette) -> Figure:
         faces = np.where(rows.pvalue <= ALPHA, palette[model], "white")
         ax.scatter(rows.effect, y, c=faces, edgecolors=palette[model], s=28, zorder=3)
     ax.axvline(0, color=REAL, linewidth=1)
-    ax.set(yticks=range(len(names)), yticklabels=[*map(plain, names)], ylim=(len(names) - 0.4, -0.6), xlim=(-2.1, 2.1))
+    ax.set(yticks=range(len(names)), yticklabels=names, ylim=(len(names) - 0.4, -0.6), xlim=(-2.1, 2.1))
     ax.autoscale(axis="x", enable=bool(table.effect.abs().max() > 2))
     ax.set_xlabel("samples − real graphs, in standard deviations")
     handles = [Line2D([], [], marker="o", linestyle="", color=palette[model], label=plain(model)) for model in models]
@@ -78,7 +118,21 @@ def diagnosis(table: pd.DataFrame, palette: Palette) -> Figure:
 
 
 def overlays(means: Mapping[str, Mapping[str, np.ndarray]], real: Mapping[str, np.ndarray], palette: Palette) -> Figure:
-    """The mean degree, clustering, spectral and orbit descriptors of each model, over those of the real graphs."""
+    """Draw the mean degree, clustering, spectral and orbit descriptors of each model, over the real graphs'.
+
+    Parameters
+    ----------
+    means : dict
+        {model: {descriptor: its mean row}}.
+    real : dict
+        The same for the real graphs: {descriptor: its mean row}.
+    palette : dict
+        Each model's colour.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     figure, axes = plt.subplots(2, 2, figsize=(9.6, 5))
     spans = {"degree": None, "clustering": 1.0, "spectral": 2.0, "orbit": None}
     labels = [
@@ -102,6 +156,17 @@ def overlays(means: Mapping[str, Mapping[str, np.ndarray]], real: Mapping[str, n
 
 
 def calibration_curves(calibration: Calibration) -> Figure:
+    """Draw how each descriptor's selected kernel responds to each perturbation.
+
+    Parameters
+    ----------
+    calibration : Calibration
+        What `select` returned, or `Evaluation.calibration`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     curves = calibration.curves
     panels = curves.groupby("descriptor", sort=False)
     figure, axes = plt.subplots(1, len(panels), figsize=(9.6, 2.9), squeeze=False)

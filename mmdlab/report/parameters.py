@@ -1,12 +1,23 @@
 """Notebook parameters: unknown names are refused, and each value takes the type of its default."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import yaml
 
 from .._utils.errors import InputError
+
+
+@dataclass(frozen=True)
+class Computed:
+    """A default that is no literal."""
+
+    source: str
+
+    def __repr__(self) -> str:
+        return self.source
 
 
 def literals(source: str) -> dict[str, Any]:
@@ -18,13 +29,18 @@ def literals(source: str) -> dict[str, Any]:
             try:
                 found[ast.unparse(target)] = ast.literal_eval(node.value)
             except ValueError:  # someone's own notebook may compute a default; then any type will do
-                found[ast.unparse(target)] = None
+                found[ast.unparse(target)] = Computed(ast.unparse(node.value))
     return found
 
 
-def check_names(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> None:
-    if unknown := [name for name in given if name not in defaults]:
-        raise InputError(f"Unknown parameter {unknown[0]!r}. The parameters are: {', '.join(defaults) or 'none'}.")
+def check_names(given: Mapping[str, Any], names: Collection[str]) -> None:
+    if unknown := [name for name in given if name not in names]:
+        raise InputError(f"Unknown parameter {unknown[0]!r}. The parameters are: {', '.join(names) or 'none'}.")
+
+
+def checked(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
+    check_names(given, defaults)
+    return {name: typed(name, value, defaults[name]) for name, value in given.items()}
 
 
 def _number(text: str) -> Any:
@@ -38,6 +54,7 @@ def typed(name: str, value: Any, default: Any) -> Any:
     """`value` as the type of `default`. Text is read as YAML, and a lone item stands for a list of one."""
     if isinstance(default, str) and isinstance(value, str):
         return value
+    default = None if isinstance(default, Computed) else default
     given = value
     if isinstance(value, str):
         try:

@@ -1,12 +1,13 @@
 """The suite's plot style, its colours, and drawings of graphs."""
 
+import textwrap
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
 import matplotlib.pyplot as plt
 import networkx as nx
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
@@ -14,30 +15,70 @@ from matplotlib.figure import Figure
 REAL = "#444444"
 PALETTE = ("#0173b2", "#de8f05", "#029e73", "#cc78bc", "#d55e00", "#56b4e9", "#ca9161", "#949494")  # colour-blind safe
 REAL_NAMES = ("real", "real graphs", "reference", "train", "test", "training")
+LABEL_LENGTH = 28
+
+__all__ = ["PALETTE", "REAL", "colours", "gallery", "plain"]
 
 
 def set_style() -> None:
     rc = {
         "figure.dpi": 100,
         "figure.constrained_layout.use": True,
+        "font.family": "DejaVu Sans",
+        "font.size": 10.2,
+        "axes.titlesize": "medium",
+        "axes.prop_cycle": f"cycler(color={list(PALETTE)})",
         "axes.spines.top": False,
         "axes.spines.right": False,
         "grid.color": "#e8e8e8",
-        "legend.frameon": False,
+        **dict.fromkeys(("xtick.labelsize", "ytick.labelsize", "legend.fontsize"), 9.35),
     }
-    sns.set_theme(style="whitegrid", palette=PALETTE, font="DejaVu Sans", font_scale=0.85, rc=rc)
+    plt.style.use(["seaborn-v0_8-whitegrid", rc])
+    warnings.filterwarnings("ignore", "Glyph .* missing from font")  # the tables still show such a name in full
+
+
+def description(figure: Figure) -> str:
+    """A figure's titles and axis labels as one sentence, for readers who cannot see it."""
+    titles = [figure.get_suptitle(), *(ax.get_title() for ax in figure.axes)]
+    labels = [label for ax in figure.axes for label in (ax.get_ylabel(), ax.get_xlabel())]
+    parts = {"Figure": titles, "Axes": labels} if any(titles) else {"Figure of": labels}
+    said = (f"{kind}: {'; '.join(dict.fromkeys(filter(None, texts)))}." for kind, texts in parts.items() if any(texts))
+    return " ".join(" ".join(said).split()) or "A drawing of graphs."
 
 
 def colours(names: Iterable[str]) -> dict[str, str]:
-    """One colour a name, in order. Real graphs are dark grey."""
+    """Give each name a colour.
+
+    Parameters
+    ----------
+    names : iterable of str
+        They take the colours of `PALETTE` in order, but a name such as "real graphs" or "test" takes `REAL`.
+
+    Returns
+    -------
+    dict
+        Each name's colour.
+    """
     names = list(names)
     models = [name for name in names if name.lower() not in REAL_NAMES]
     return {name: PALETTE[models.index(name) % len(PALETTE)] if name in models else REAL for name in names}
 
 
 def plain(text: object) -> str:
-    """A user's text, safe from matplotlib, which reads $…$ as a formula and hides a label that starts with _."""
-    return ("\u200b" if str(text).startswith("_") else "") + str(text).replace("$", r"\$")
+    """Make a user's text safe from matplotlib, which reads $…$ as a formula and hides a label that starts with _.
+
+    Parameters
+    ----------
+    text : object
+        A name. A long one loses its middle, or it would squeeze the axes out of the figure.
+
+    Returns
+    -------
+    str
+    """
+    text, half = str(text), LABEL_LENGTH // 2
+    text = text if len(text) <= LABEL_LENGTH else f"{text[: half - 1]}…{text[-half:]}"
+    return ("\u200b" if text.startswith("_") else "") + text.replace("$", r"\$")
 
 
 def _layout(graph: nx.Graph) -> Any:
@@ -73,16 +114,35 @@ def gallery(
     palette: Mapping[str, str] | None = None,
     titles: Sequence[str] = (),
 ) -> Figure:
-    """The first `count` graphs of each set, a row a set. `titles` head the columns."""
+    """Draw the first graphs of some sets, a row a set.
+
+    Parameters
+    ----------
+    sets : dict
+        {name: networkx graphs, or a `GraphSet`}.
+    count : int
+        The graphs in a row.
+    palette : dict, optional
+        Colours for some of the names.
+    titles : sequence of str
+        They head the columns.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     palette = colours(sets) | dict(palette or {})
-    figure, axes = plt.subplots(len(sets), count, figsize=(1.7 * count + 0.4, 1.55 * len(sets) + 0.1), squeeze=False)
+    left, top = 0.45, 0.3 if titles else 0.05  # inches for the names and titles; fitting a layout costs a second
+    width, height = 1.7 * count + left, 1.5 * len(sets) + top
+    figure, axes = plt.subplots(len(sets), count, figsize=(width, height), squeeze=False, layout="none")
+    figure.subplots_adjust(left / width, 0.01, 0.995, 1 - top / height, wspace=0.06, hspace=0.08)
     for row, (name, graphs) in zip(axes, sets.items(), strict=True):
         shown = list(islice(graphs, count))
         for ax, graph in zip(row, shown, strict=False):
             draw(graph, ax, palette[name])
         for ax in row[len(shown) :]:
             ax.set_axis_off()
-        row[0].set_ylabel(plain(name), color=palette[name], fontweight="bold")
+        row[0].set_ylabel(textwrap.fill(plain(name), 15), color=palette[name], fontweight="bold")
     for ax, title in zip(axes[0], titles, strict=False):
         ax.set_title(plain(title))
     return figure

@@ -1,0 +1,15 @@
+from . import figures as figures
+from . import plots as plots
+from .display import finding as finding
+from .display import key_figure as key_figure
+from .display import listed as listed
+from .display import opening as opening
+from .display import percent as percent
+from .display import say as say
+from .display import setup as setup
+from .display import show as show
+from .display import versions as versions
+from .job import evaluate_files as evaluate_files
+from .outcome import Outcome as Outcome
+from .paths import own_graphs as own_graphs
+from .paths import read_models as read_models

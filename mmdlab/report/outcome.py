@@ -1,0 +1,97 @@
+"""`Outcome`: an evaluation, with the few graphs and mean descriptors that its report draws."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from .. import descriptors
+from .._utils.files import PathLike
+from .._utils.randomness import subsample
+from ..evaluation.results import Evaluation
+from ..graphs import GraphSet
+
+REAL = "real graphs"
+SHOWN = 5
+AVERAGED = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What the evaluation report shows. `evaluate_files` makes one.
+
+    Attributes
+    ----------
+    result : Evaluation
+        The results.
+    graphs : dict
+        Under "real" and "first", each set's first graphs. Under "typical", each model's most and then its least
+        typical samples. Under "copy", its closest near copy and then the original. Each is {name: networkx graphs}.
+    means : dict
+        Under "real" and "models", {name: {descriptor: its mean row over at most 1,000 graphs}}.
+    """
+
+    result: Evaluation
+    graphs: dict[str, dict[str, list[nx.Graph]]]
+    means: dict[str, dict[str, dict[str, Any]]]
+
+    @classmethod
+    def _of(
+        cls, result: Evaluation, reference: GraphSet, train: GraphSet | None, runs: Mapping[str, Sequence[GraphSet]]
+    ) -> "Outcome":
+        samples = {
+            name: GraphSet.join(runs[name]) if runs[name][1:] else runs[name][0] for name in result.summary.index
+        }
+        first = {name: list(each[:SHOWN]) for name, each in samples.items()}
+        graphs: dict[str, Any] = {"real": {REAL: list(reference[:SHOWN])}, "first": first, "typical": {}, "copy": {}}
+        for row in result.examples.itertuples():
+            sample = samples[row.model][row.sample]
+            if row.kind.endswith("typical"):
+                graphs["typical"].setdefault(row.model, []).append(sample)
+            else:
+                source = train if train and row.kind == "copy of train" else reference
+                graphs["copy"][row.model] = [sample, source[row.original]]
+        means = {name: _mean_descriptors(each) for name, each in samples.items()}
+        return cls(result, graphs, {"real": {REAL: _mean_descriptors(reference)}, "models": means})
+
+    def _hand_over(self, folder: Path) -> None:
+        """Write what `received` reads. The folder is a scratch one, so its format has no version."""
+        self.result.save(folder / "results.json")
+        content = json.dumps([self.graphs, self.means], default=_as_json)
+        (folder / "drawn.json").write_text(content, encoding="utf-8")
+
+    @classmethod
+    def received(cls, folder: PathLike) -> "Outcome":
+        """Read what `mmdlab evaluate` has computed for the notebook that it is rendering.
+
+        Parameters
+        ----------
+        folder : path
+            The scratch folder that the command names in the parameter `computed`.
+
+        Returns
+        -------
+        Outcome
+        """
+        graphs, means = json.loads(Path(folder, "drawn.json").read_bytes())
+        for sets in graphs.values():
+            sets |= {name: [*map(nx.adjacency_graph, each)] for name, each in sets.items()}
+        return cls(Evaluation.load(Path(folder, "results.json")), graphs, means)
+
+
+def _as_json(value: Any) -> Any:
+    return nx.adjacency_data(value) if isinstance(value, nx.Graph) else value.tolist()
+
+
+def _mean_descriptors(graphs: GraphSet) -> dict[str, np.ndarray]:
+    graphs = subsample(graphs.nonempty(), AVERAGED, np.random.default_rng(0))
+    return {
+        "degree": descriptors.degree(graphs).mean(axis=0),
+        "clustering": descriptors.clustering(graphs, bins=20).mean(axis=0),
+        "spectral": descriptors.spectral(graphs, bins=40).mean(axis=0),
+        "orbit": descriptors.orbit(graphs).mean(axis=0),
+    }

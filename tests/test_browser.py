@@ -1,0 +1,80 @@
+"""The reports in a real browser: exported here from the notebooks' stored outputs, beside the stored long runs."""
+
+import shutil
+from pathlib import Path
+from urllib.parse import unquote, urlparse
+
+import pytest
+
+from mmdlab.report.execute import read, suite
+from mmdlab.report.export import export, export_index, neighbours
+
+REPORTS = [f"{path.stem}.html" for path in suite()]
+STORED = Path(__file__).parents[1] / "reports"
+LONG_RUNS = [path.name for path in (*STORED.glob("*_full.html"), STORED / "benchmark.html")]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder, coming = tmp_path_factory.mktemp("reports"), {*REPORTS, "index.html"}
+    for name in LONG_RUNS:
+        shutil.copy(STORED / name, folder)
+    for path in suite():
+        export(read(path), folder / path.stem, neighbours(folder / path.stem, coming), coming)
+    export_index([folder / path.name for path in suite()], folder / "index.html")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def visit(folder):
+    """A function that opens a report in a window of some width, 800 pixels high."""
+    playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
+    if not (program := next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)):
+        pytest.skip("there is no Chromium or Chrome on the PATH")
+    with playwright.sync_playwright() as driver:
+        page = driver.chromium.launch(executable_path=program).new_page()
+
+        def open_at(name, width):
+            page.set_viewport_size({"width": width, "height": 800})
+            page.goto((folder / name).as_uri())
+            return page
+
+        yield open_at
+
+
+@pytest.mark.parametrize("name", REPORTS)
+def test_the_first_screen_has_the_question_the_finding_and_the_figure_and_no_code(name, visit):
+    page = visit(name, 1280)
+    for selector in ("h1", "p.finding", "img"):
+        box = page.locator(selector).first.bounding_box()
+        assert box["y"] + box["height"] <= 800, selector
+    assert all(code.bounding_box()["y"] > 800 for code in page.locator(".highlight:visible").all())
+    assert all(len(image.get_attribute("alt").split()) > 2 for image in page.locator("img").all())
+
+
+@pytest.mark.parametrize("name", [*REPORTS, "index.html"])
+def test_a_phone_needs_no_sideways_scroll_and_every_link_leads_somewhere(name, visit):
+    page = visit(name, 400)
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 400
+    targets = [Path(unquote(urlparse(url).path)) for url in page.evaluate("[...document.links].map(a => a.href)")]
+    assert [target for target in targets if not target.exists()] == []
+    expected = {*REPORTS, *LONG_RUNS} if name == "index.html" else {"index.html"}
+    assert expected <= {target.name for target in targets}
+
+
+def test_a_tap_shows_a_figure_at_full_size(visit):
+    page = visit(REPORTS[0], 400)
+    image = page.locator("img").first
+    assert image.bounding_box()["width"] < 400
+    image.click()
+    assert image.bounding_box()["width"] == image.evaluate("image => image.naturalWidth")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 400
+
+
+def test_model_names_stay_in_view_while_a_table_scrolls(visit):
+    box = visit("evaluate.html", 400).locator(".output:has(table)").first
+    box.evaluate("box => [box, ...box.querySelectorAll('div')].forEach(part => part.scrollLeft = 2000)")
+    name, last = (cell.bounding_box() for cell in (box.locator("td").first, box.locator("tr td:last-child").first))
+    assert 0 <= name["x"] < 40
+    assert last["x"] + last["width"] <= 400
