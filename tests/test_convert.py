@@ -267,7 +267,7 @@ def test_the_input_is_left_alone():
 
 def test_converting_and_reading_import_nothing_heavy():
     code = (
-        "import sys, numpy, mmdlab.convert, mmdlab.io; mmdlab.as_graphs([numpy.zeros((2, 2))]);"
+        "import sys, numpy, mmdlab.graphs, mmdlab.io; mmdlab.as_graphs([numpy.zeros((2, 2))]);"
         "print(sorted({'torch', 'pandas', 'scipy', 'networkx', 'numba'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

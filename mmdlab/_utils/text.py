@@ -20,6 +20,12 @@ def listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
 
 
+def quoted(names: Sequence[object], most: int = 8) -> str:
+    """Names from a user's file, of which there may be any number, of any length."""
+    shown = [f"{name!r:.40}" for name in names[:most]]
+    return listed(shown + [f"{len(names) - most:,} more"] * (len(names) > most))
+
+
 def percent(share: float) -> str:
     """Write a share as a percentage, which is 0% or 100% only if the share is.
 

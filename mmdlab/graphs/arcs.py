@@ -9,15 +9,16 @@ from typing import Any, Literal
 import numpy as np
 
 from .._utils.errors import InputError, check_count
-from .graphset import EDGE_DATA, GraphSet, pointers
+from .graphset import EDGE_DATA, GraphSet, Labels, pointers
 
 MAX_NODES = 10_000
 MAX_EDGES = 50_000_000
+BULK = 0.02  # the share of edges above which merging them is worth a warning
 
 
 @dataclass(frozen=True)
 class Options:
-    """The options of `as_graphs`."""
+    """The options of `as_graphs`, and what the readers that they pass through have to say."""
 
     name: str = "graphs"
     symmetrize: bool = False
@@ -28,6 +29,10 @@ class Options:
     edge_label: str | None = None
     max_nodes: int = MAX_NODES
     max_edges: int = MAX_EDGES
+    directed: bool = False
+    weighted: bool = False
+    notes: list[str] = field(default_factory=list)
+    taken: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         check_count("max_nodes", self.max_nodes)
@@ -35,6 +40,16 @@ class Options:
         cut: Any = self.threshold
         if cut is not None and (isinstance(cut, bool) or not isinstance(cut, Real) or not float(cut) >= 0):
             raise InputError(f"threshold must be a number of at least 0, such as 0.5, not {cut!r}.")
+        if self.directed and self.symmetrize:
+            raise InputError("directed keeps the direction of arcs, and symmetrize drops it. Set one of them.")
+
+    def take(self, option: str) -> Any:
+        """The value of an option that only some input can use. One that is set and never taken is warned of."""
+        self.taken.add(option)
+        return getattr(self, option)
+
+    def note(self, text: str) -> None:
+        self.notes.append(f"{self.name}: {text}")
 
     def error(self, graph: int, problem: str) -> InputError:
         return InputError(f"Graph {graph} of {self.name} {problem}")
@@ -64,6 +79,8 @@ class Arcs:
     matrix: as paired, but a triangular matrix is undirected;
     directed: as paired, and the merging of the two arcs is reported;
     edges: an arc stands for an edge.
+
+    With the option `directed` every arc is itself, unless the source says that its graphs are `undirected`.
     """
 
     sizes: np.ndarray
@@ -72,6 +89,7 @@ class Arcs:
     kind: Literal["simple", "paired", "matrix", "directed", "edges"]
     data: dict[str, Any] = field(default_factory=dict)
     cleaned: dict[str, int] = field(default_factory=dict)
+    undirected: bool = False
 
     def at(self, index: np.ndarray) -> Arcs:
         data = {name: value[index] if name in EDGE_DATA else value for name, value in self.data.items()}
@@ -86,10 +104,15 @@ def pack(arcs: Arcs, options: Options, first: int) -> GraphSet:
     options.check_nodes(arcs.sizes, first)
     offsets = pointers(arcs.sizes)
     options.check_totals(offsets[-1], 0)
+    arcs = _weighed(arcs, options, first)
+    if options.directed and arcs.undirected and len(arcs.u):
+        problem = "is undirected, and directed=True needs arcs. Give directed graphs, or leave that option out."
+        raise options.error(first + arcs.owner(arcs.u[0]), problem)
     loops = arcs.u == arcs.v
     counts: dict[str, Any] = {"self-loops removed": np.count_nonzero(loops)}
     if loops.any():
         arcs = arcs.at(~loops)
+    arcs = _unweighted(arcs, options)
     edge_data = any(name in arcs.data for name in EDGE_DATA)
     keys = _keys(arcs.u, arcs.v)
     if arcs.kind == "simple" and edge_data:
@@ -98,12 +121,76 @@ def pack(arcs: Arcs, options: Options, first: int) -> GraphSet:
     keys.sort(kind=None if arcs.kind == "edges" else "stable")
     if arcs.kind != "simple":
         counts |= _irregularities(arcs, keys, options, first)
-    if arcs.kind == "simple" or not (edge_data or any(counts.values()) or arcs.kind == "edges"):
+    if not options.directed and (
+        arcs.kind == "simple" or not (edge_data or any(counts.values()) or arcs.kind == "edges")
+    ):
         indptr = pointers(np.bincount(arcs.u, minlength=offsets[-1]))
         graphs = GraphSet(offsets, indptr, keys.astype(np.int32), **arcs.data)  # the cast keeps v alone
     else:
-        graphs, counts["conflicting edge labels dropped"] = _merged(arcs, options, first)
+        graphs, lost = _merged(arcs, options, first)
+        counts |= lost
+    if (repeats := counts.get("parallel edges merged", 0)) > BULK * graphs.n_edges.sum():
+        options.note(
+            f"{repeats:,} repeated edges were merged, which leaves {graphs.n_edges.sum():,}. "
+            "If these are not multigraphs, check that different graphs have different names."
+        )
     return replace(graphs, cleaned=arcs.cleaned | {what: int(n) for what, n in counts.items() if n})
+
+
+def is_whole(values: np.ndarray) -> bool:
+    return values.dtype.kind in "biu" or bool(np.isfinite(values).all() and (values == values.round()).all())
+
+
+def _weighed(arcs: Arcs, options: Options, first: int) -> Arcs:
+    """Check the weights, wherever they came from, and keep the arcs above the threshold."""
+    weights = arcs.data.get("weights")
+    if weights is None:
+        if options.weighted and len(arcs.u):
+            options.note("its edges have no weights, so each has weight 1. Store them under the name weight.")
+        return replace(arcs, data=arcs.data | {"weights": np.ones(len(arcs.u))}) if options.weighted else arcs
+    threshold = options.take("threshold")
+    problems = {}
+    if arcs.kind == "matrix":
+        problems["has NaN or infinite entries. Check the model that made it."] = ~np.isfinite(weights)
+    elif options.weighted or threshold is not None:
+        problems["has an edge whose weight is missing, NaN or infinite. Give each a number."] = ~np.isfinite(weights)
+    if arcs.kind == "matrix" and threshold is None and not options.weighted:
+        remedy = (
+            "Entries must be 0, 1 or whole-number edge types. For {}, set threshold, such as {}. "
+            "For weights, set weighted=True."
+        )
+        problems[f"has negative entries. {remedy.format('logits', 0)}"] = weights < 0
+        if weights.dtype.kind == "f":
+            problem = f"has entries that are not whole numbers. {remedy.format('probabilities', 0.5)}"
+            problems[problem] = weights != np.floor(weights)
+    for problem, bad in problems.items():
+        if bad.any():
+            raise options.error(first + arcs.owner(arcs.u[bad.argmax()]), problem)
+    if threshold is not None:
+        return arcs.at(weights > threshold)
+    if zeros := np.count_nonzero(weights == 0):
+        options.note(f"edges of weight 0 ({zeros / len(weights):.1%} of all) are kept. Set threshold=0 to drop them.")
+    return arcs
+
+
+def _unweighted(arcs: Arcs, options: Options) -> Arcs:
+    """Without the option `weighted`, whole-number weights are edge labels, and others are dropped."""
+    data = dict(arcs.data)
+    weights = data.pop("weights", None)
+    if options.weighted:
+        data["weights"] = weights.astype(np.float64)
+    elif weights is not None and (weights != 1).any():
+        as_labels = "edge_labels" not in data and is_whole(weights)
+        if as_labels:
+            data["edge_labels"] = Labels.of(weights)
+        # What has passed a threshold was a probability or a logit.
+        if (weights != weights[0]).any() and (as_labels or options.threshold is None):
+            fate = "are whole numbers, and are read as edge labels" if as_labels else "vary, and are ignored"
+            options.note(
+                f"the edges' weights {fate}. Set weighted=True to score them as weights"
+                + ("." if as_labels else ", or threshold if they are probabilities.")
+            )
+    return replace(arcs, data=data)
 
 
 def _keys(u: np.ndarray, v: np.ndarray) -> np.ndarray:
@@ -116,6 +203,8 @@ def _irregularities(arcs: Arcs, keys: np.ndarray, options: Options, first: int) 
     """Count repeated and one-way arcs from their sorted keys, and refuse those that may mean direction."""
     distinct = keys[np.diff(keys, prepend=-1) != 0]
     repeats = len(keys) - len(distinct)
+    if options.directed:
+        return {"parallel edges merged": repeats}
     back = np.sort(_keys(distinct & 0xFFFFFFFF, distinct >> 32))
     lone = distinct[back[np.searchsorted(back[:-1], distinct)] != distinct]
     counts: dict[str, Any] = {"parallel edges merged": repeats}
@@ -123,6 +212,11 @@ def _irregularities(arcs: Arcs, keys: np.ndarray, options: Options, first: int) 
         counts["pairs of opposite arcs merged"] = (len(distinct) - len(lone)) // 2
     else:
         counts["parallel edges merged"] = (repeats + 1) // 2
+    if arcs.kind == "edges" and 0 < len(lone) < len(distinct) and not (arcs.undirected or options.symmetrize):
+        options.note(
+            "some edges are listed in both directions and others in one. All are read as undirected: "
+            "set symmetrize=True if that is right, or directed=True."
+        )
     if arcs.kind == "edges" or not len(lone):
         return counts
     owners = arcs.owner(lone >> 32)
@@ -133,22 +227,37 @@ def _irregularities(arcs: Arcs, keys: np.ndarray, options: Options, first: int) 
         counts["triangular matrices mirrored"] = triangular.sum()
         owners = owners[~triangular[owners]]
     if len(owners) and not options.symmetrize:
-        problem = "has one-way arcs, and mmdlab scores undirected graphs."
-        raise options.error(first + owners[0], f"{problem} Set symmetrize=True to read each arc as an edge.")
+        problem = "has one-way arcs. Set directed=True to keep them, or symmetrize=True to read each as an edge."
+        raise options.error(first + owners[0], problem)
     return counts | {"one-way arcs symmetrised": len(owners)}
 
 
-def _merged(arcs: Arcs, options: Options, first: int) -> tuple[GraphSet, int]:
-    """One edge for all the arcs between two nodes, and how many arcs lost their label to another."""
-    if "edge_labels" not in arcs.data:
-        return GraphSet.from_edges(arcs.sizes, arcs.u, arcs.v, **arcs.data), 0
-    # The label that sorts last wins, so that the order of the nodes does not decide.
-    arcs = arcs.at(np.argsort(-arcs.data["edge_labels"].codes, kind="stable"))
-    graphs = GraphSet.from_edges(arcs.sizes, arcs.u, arcs.v, **arcs.data)
-    assert graphs.edge_labels is not None
-    kept = graphs.edge_labels.codes[np.searchsorted(_keys(graphs.sources, graphs.indices), _keys(arcs.u, arcs.v))]
-    lost = arcs.u[kept != arcs.data["edge_labels"].codes]
-    if len(lost) and arcs.kind == "matrix" and not options.symmetrize:
-        problem = "has different types for the two directions of an edge. Set symmetrize=True to keep one."
-        raise options.error(first + arcs.owner(lost.min()), problem)
-    return graphs, len(lost)
+def _merged(arcs: Arcs, options: Options, first: int) -> tuple[GraphSet, dict[str, int]]:
+    """One edge for all the arcs between two nodes, and how many arcs lost their data to another."""
+
+    def columns(data: Any) -> dict[str, np.ndarray]:
+        found = {name: data.get(name) for name in ("edge_labels", "weights", "edge_features")}
+        return {name: getattr(values, "codes", values) for name, values in found.items() if values is not None}
+
+    def packed(arcs: Arcs) -> tuple[GraphSet, dict[str, np.ndarray]]:
+        graphs = GraphSet.from_edges(arcs.sizes, arcs.u, arcs.v, directed=options.directed, **arcs.data)
+        if not (given := columns(arcs.data)):
+            return graphs, {}
+        at = np.searchsorted(_keys(graphs.sources, graphs.indices), _keys(arcs.u, arcs.v))
+        kept = columns(vars(graphs))
+        same = {name: np.isclose(kept[name][at], given[name], 1e-6, 0, equal_nan=True) for name in given}
+        return graphs, {name: arcs.u[np.nonzero(~equal)[0]] for name, equal in same.items() if not equal.all()}
+
+    graphs, lost = packed(arcs)
+    if lost:
+        # The arc whose data sorts last wins, so that the order of the nodes does not decide.
+        order = np.lexsort(np.column_stack(list(columns(arcs.data).values())).T[::-1])
+        graphs, lost = packed(arcs.at(order[::-1]))
+    for name, tails in lost.items():
+        what, opposite = name.replace("_", " "), arcs.kind == "matrix" or (arcs.kind, name) == ("directed", "weights")
+        if opposite and name != "edge_features" and not (options.symmetrize or options.directed):
+            problem = f"has different {what} for the two directions of an edge."
+            remedy = "Set directed=True to keep both, or symmetrize=True to keep the larger."
+            raise options.error(first + arcs.owner(tails.min()), f"{problem} {remedy}")
+        options.note(f"some arcs between the same two nodes have different {what}. One of them is kept.")
+    return graphs, {f"conflicting {name.replace('_', ' ')} dropped": len(tails) for name, tails in lost.items()}

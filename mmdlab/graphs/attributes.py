@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from itertools import chain, islice
 from numbers import Real
 from operator import itemgetter
 from typing import Any
@@ -10,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from .._utils.errors import InputError
-from .arcs import Options
+from .._utils.text import quoted
+from .arcs import Options, is_whole
 from .graphset import Labels, label_text
 
 LABEL_NAMES = {
@@ -21,12 +23,14 @@ VECTOR_NAMES = {
     "node": ("x", "node_attr", "node_feat", "feat", "feature", "features"),
     "edge": ("edge_attr", "edge_feat", "feat", "feature", "features"),
 }
+WEIGHT_NAMES = ("weight", "edge_weight", "weights", "edge_weights")
+IDENTIFIERS = ("id", "key", "name", "source", "target")
+# Never guessed to be labels: a coordinate or a target, and the parts that networkx's generators put nodes in.
+NOT_TYPES = ("y", "block", "bipartite", "subset", "community")
 # In a smaller graph, real labels may well be all different.
 FEWEST_IDENTIFIERS = 8
-
-
-def is_whole(values: np.ndarray) -> bool:
-    return values.dtype.kind in "biu" or bool(np.isfinite(values).all() and (values == values.round()).all())
+# Looking for attributes on every edge of a large set would slow the sets that have none.
+SURVEYED = 100_000
 
 
 def from_array(side: str, values: np.ndarray) -> dict[str, Any]:
@@ -48,13 +52,12 @@ def from_array(side: str, values: np.ndarray) -> dict[str, Any]:
 def from_attributes(
     side: str, records: Callable[[], Iterable[Any]], counts: np.ndarray, copies: int, options: Options
 ) -> dict[str, Any]:
-    """Labels and features from attribute dicts: `counts[g]` for graph g, in which each is `copies` times.
-
-    Only what every record has can count, so the first one shows all the candidates.
-    """
+    """Labels, features and weights from attribute dicts: `counts[g]` for graph g, in which each is `copies` times."""
     sample = next(iter(records()), None)
     if sample is None:
         return {}
+    unused = dict.fromkeys(chain.from_iterable(filter(None, islice(records(), SURVEYED))))
+    chosen = options.take(f"{side}_label")
 
     def column(key: Any) -> list[Any] | None:
         try:
@@ -63,21 +66,27 @@ def from_attributes(
             return None
 
     def labels(key: Any) -> Labels | None:
-        values = column(key) if key in sample and _is_category(sample[key]) else None
-        if values is None or (key == "weight" and values[0] == 1 and values.count(values[0]) == len(values)):
-            return None
+        values = column(key) if _is_category(sample.get(key)) else None
         try:
-            found = Labels.of(values) if all(map(_is_category, set(values))) else None
+            found = Labels.of(values) if values and all(map(_is_category, set(values))) else None
         except TypeError:
             return None
-        return None if found is None or (key != "weight" and _identify(found, counts, copies)) else found
+        if found is not None and _identify(found, counts, copies):
+            unused.pop(key)
+            return None
+        return found
 
     data: dict[str, Any] = {}
-    for key in (key for key in VECTOR_NAMES[side] if key in sample):
+    if side == "edge" and (key := weight_name([key for key in unused if key != chosen], sample, options)):
+        data["weights"] = _numbers(column(key) or [record.get(key) for record in records()])
+        unused.pop(key)
+    for key in [key for key in VECTOR_NAMES[side] if key in unused]:
         # A lone number called x is usually a coordinate.
-        if key != "x" or "y" not in sample or not isinstance(sample[key], Real):
-            data = data or _from_vectors(side, column(key))
-    chosen = getattr(options, f"{side}_label")
+        coordinate = key == "x" and "y" in sample and isinstance(sample.get(key), Real)
+        if not coordinate and (vectors := _from_vectors(side, column(key))):
+            data |= vectors
+            unused.pop(key)
+            break
     if chosen is not None:
         values = column(chosen)
         if values is None:
@@ -86,13 +95,53 @@ def from_attributes(
                 f"{list(sample) or 'none'}. Set {side}_label to one that all have."
             )
         found = _from_vectors(side, values).get(f"{side}_labels")
-        return data | {f"{side}_labels": found or Labels.of(list(map(label_text, values)))}
-    found = next(filter(None, map(labels, LABEL_NAMES[side])), None) or data.get(f"{side}_labels")
-    if found is None:
-        known = (*LABEL_NAMES[side], *VECTOR_NAMES[side], "id", "key", "name", "source", "target", "y")
-        others = list(filter(None, (labels(key) for key in sample if key not in known)))
-        found = others[0] if len(others) == 1 else None
-    return data if found is None else data | {f"{side}_labels": found}
+        data[f"{side}_labels"] = found or Labels.of(list(map(label_text, values)))
+        unused.pop(chosen, None)
+    elif named := next(((key, found) for key in LABEL_NAMES[side] if (found := labels(key))), None):
+        data[f"{side}_labels"] = named[1]
+        unused.pop(named[0])
+    elif f"{side}_labels" not in data:
+        known = (*LABEL_NAMES[side], *VECTOR_NAMES[side], *IDENTIFIERS, *NOT_TYPES)
+        others = [(key, found) for key in list(unused) if key not in known and (found := labels(key))]
+        if len(others) == 1:
+            key, data[f"{side}_labels"] = others[0]
+            unused.pop(key)
+            options.note(
+                f"the {side} attribute {quoted([key])} is taken for the label. "
+                f"Set {side}_label to confirm that, or score with labels=False."
+            )
+    note_ignored(side, [key for key in unused if key not in IDENTIFIERS], options)
+    return data
+
+
+def weight_name(keys: list[Any], sample: Any, options: Options) -> Any:
+    """The attribute that holds weights: by its name, or the only one with a number if an option needs weights."""
+    named = next((key for key in WEIGHT_NAMES if key in keys), None)
+    if named or not (options.weighted or options.threshold is not None):
+        return named
+    numeric = [
+        key for key in keys if isinstance(sample.get(key), Real) and key not in (*LABEL_NAMES["edge"], *IDENTIFIERS)
+    ]
+    if len(numeric) != 1:
+        return None
+    options.note(f"the edge attribute {quoted(numeric)} is taken for the weight. Name it weight to confirm that.")
+    return numeric[0]
+
+
+def note_ignored(side: str, keys: list[Any], options: Options) -> None:
+    if keys:
+        options.note(
+            f"ignored on the {side}s: {quoted(keys)}. To use an attribute that every {side} has, "
+            f"set {side}_label if it is a type, or name it {VECTOR_NAMES[side][0]} if it is continuous."
+        )
+
+
+def _numbers(values: list[Any]) -> np.ndarray:
+    """NaN stands for what is no number."""
+    try:
+        return np.fromiter(values, np.float64, len(values))
+    except (ValueError, TypeError):
+        return np.array([value if isinstance(value, Real) else np.nan for value in values], np.float64)
 
 
 def _from_vectors(side: str, values: list[Any] | None) -> dict[str, Any]:

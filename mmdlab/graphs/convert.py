@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -11,18 +12,28 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.errors import InputError
-from .arcs import MAX_EDGES, MAX_NODES, Options, pack
+from .._utils.errors import InputError, InputWarning
+from .arcs import MAX_EDGES, MAX_NODES, Arcs, Options, pack
 from .graphset import GraphSet, Labels
 from .sources import is_single, source_of
 
 __all__ = ["as_graphs"]
 
 
+# Options that only some input can use, and what other input lacks.
+CONDITIONAL = {
+    "threshold": "no weights or matrix entries",
+    "node_label": "no named node attributes",
+    "edge_label": "no named edge attributes",
+}
+
+
 def as_graphs(
     graphs: Iterable[Any],
     *,
     name: str = "graphs",
+    directed: bool = False,
+    weighted: bool = False,
     symmetrize: bool = False,
     threshold: float | None = None,
     drop_isolated: bool = False,
@@ -32,35 +43,92 @@ def as_graphs(
     max_nodes: int = MAX_NODES,
     max_edges: int = MAX_EDGES,
 ) -> GraphSet:
-    """Pack graphs into a `GraphSet` of simple undirected graphs; its `cleaned` counts what was changed.
+    """Pack graphs into a `GraphSet` of simple graphs.
 
-    `graphs` is any iterable of networkx graphs, adjacency arrays or tensors, sparse matrices, PyG `Data` or
-    [node types, edge types] pairs; a 3-D stack; or a PyG batch or dataset. A `GraphSet` comes back as the
-    same object unless nodes are to be dropped.
+    Parameters
+    ----------
+    graphs
+        Any iterable of networkx graphs, adjacency arrays or tensors, sparse matrices, edge lists, PyG `Data` or
+        [node types, edge types] pairs; a stack; a PyG batch or dataset; or anything else that docs/formats.md lets
+        a file hold. A `GraphSet` comes back as the same object unless an option changes it.
+    name
+        What messages call the set.
+    directed
+        Keep the direction of arcs. Entry [i, j] of a matrix is the arc from i to j.
+    weighted
+        Keep the weights of edges: matrix entries, or the attribute `weight` or `edge_weight`.
+    symmetrize
+        Read one-way arcs as edges, where they would be refused.
+    threshold
+        Only matrix entries and weights above it are edges. Probabilities need it.
+    drop_isolated, largest_component
+        Drop nodes with no edge, or outside each graph's largest component.
+    node_label, edge_label
+        The attributes that hold the labels, where the usual names are not used.
+    max_nodes, max_edges
+        The limits on nodes in one graph, and on edges in the whole set.
 
-    name: what messages call the set.
-    symmetrize: read one-way arcs as edges, where they would be refused.
-    threshold: matrix entries above it are edges; needed for probabilities.
-    drop_isolated, largest_component: drop nodes with no edge, or outside each graph's largest component.
-    node_label, edge_label: the attributes that hold the labels, where the usual names are not used.
-    max_nodes, max_edges: the limits on nodes in one graph, and on edges in the whole set.
+    Returns
+    -------
+    GraphSet
+        Its `cleaned` counts what was changed. Its `notes` say what was ignored or guessed, and each of them is
+        also an `InputWarning`.
     """
     options = Options(
-        name, symmetrize, threshold, drop_isolated, largest_component, node_label, edge_label, max_nodes, max_edges
+        name=name,
+        directed=directed,
+        weighted=weighted,
+        symmetrize=symmetrize,
+        threshold=threshold,
+        drop_isolated=drop_isolated,
+        largest_component=largest_component,
+        node_label=node_label,
+        edge_label=edge_label,
+        max_nodes=max_nodes,
+        max_edges=max_edges,
     )
-    return convert(graphs, options)
+    return warned(convert(graphs, options), options)
+
+
+def warned(graphs: GraphSet, options: Options) -> GraphSet:
+    """Warn the caller of a public function of what its readers noted."""
+    for note in dict.fromkeys(options.notes):
+        warnings.warn(note, InputWarning, stacklevel=3)
+    return graphs
 
 
 def convert(graphs: Any, options: Options) -> GraphSet:
-    if not isinstance(graphs, GraphSet):
-        graphs = _packed(graphs, options)
+    graphs = _repacked(graphs, options) if isinstance(graphs, GraphSet) else _packed(graphs, options)
     if not len(graphs):
         raise InputError(f"{options.name} holds no graphs. Give at least one.")
     if options.drop_isolated:
         graphs = _keep(graphs, graphs.degrees > 0, "isolated nodes dropped")
     if options.largest_component and graphs.offsets[-1]:
         graphs = _keep(graphs, _in_largest_component(graphs), "nodes outside the largest component dropped")
-    return graphs
+    for option, lack in CONDITIONAL.items():
+        if getattr(options, option) is not None and option not in options.taken:
+            options.note(f"{option} has no effect here, since these graphs come with {lack}.")
+    notes = tuple(dict.fromkeys((*graphs.notes, *options.notes)))
+    return graphs if notes == graphs.notes else replace(graphs, notes=notes)
+
+
+def _repacked(graphs: GraphSet, options: Options) -> GraphSet:
+    """A set remembers whether it is directed and weighted. Options can take from it, but not give back."""
+    for option in ("directed", "weighted"):
+        if getattr(options, option) and not getattr(graphs, option):
+            raise InputError(
+                f"{options.name} was packed as un{option} graphs, so {option}=True cannot apply. "
+                "Read it from its source with that option, or leave the option out."
+            )
+    directed = graphs.directed and not options.symmetrize
+    if directed == graphs.directed and (options.threshold is None or not graphs.weighted):
+        return graphs
+    u, v, at = graphs.edges()
+    data = graphs.data_at(slice(None), at) | {"smiles": graphs.smiles, "notes": graphs.notes}
+    data.pop("forward", None)
+    arcs = Arcs(graphs.n_nodes, u, v, "directed" if graphs.directed else "edges", data, dict(graphs.cleaned))
+    largest = max(options.max_nodes, int(graphs.n_nodes.max(initial=0)))
+    return pack(arcs, replace(options, directed=directed, weighted=graphs.weighted, max_nodes=largest), 0)
 
 
 def _packed(graphs: Any, options: Options) -> GraphSet:
@@ -69,7 +137,7 @@ def _packed(graphs: Any, options: Options) -> GraphSet:
     for source, run in groupby(_items(graphs, options.name), source_of):
         for arcs in source(run, options, first):
             parts.append(part := pack(arcs, options, first))
-            first, nodes, edges = first + len(part), nodes + part.offsets[-1], edges + len(part.indices) // 2
+            first, nodes, edges = first + len(part), nodes + part.offsets[-1], edges + part.n_edges.sum()
             options.check_totals(nodes, edges)
             cleaned.update(part.cleaned)
     parts = [part for part in parts if len(part)] or [GraphSet.from_edges(*np.empty((3, 0), np.int64))]
@@ -83,6 +151,11 @@ def _joined(parts: list[GraphSet]) -> GraphSet:
     for i, part in enumerate(parts):
         if not part.offsets[-1] and labelled:
             part = replace(part, node_labels=Labels.of([]))
+        for name, count in (("node_features", part.offsets[-1]), ("edge_features", len(part.indices))):
+            if not count:
+                others = (getattr(other, name) for other in parts)
+                empty: dict[str, Any] = {name: next((values[:0] for values in others if values is not None), None)}
+                part = replace(part, **empty)
         if part.edge_labels is None and (typed or not len(part.indices)):
             part = replace(part, edge_labels=Labels.of(np.ones(len(part.indices), int)))
         parts[i] = part

@@ -11,11 +11,21 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._utils.errors import InputError
+
 if TYPE_CHECKING:
     import networkx as nx
 
 NODE_DATA = ("node_labels", "node_features")
 EDGE_DATA = ("edge_labels", "edge_features", "weights")
+# What networkx graphs call each field. `as_graphs` knows these names.
+ATTRIBUTES = {
+    "node_labels": "label",
+    "node_features": "x",
+    "edge_labels": "label",
+    "edge_features": "edge_attr",
+    "weights": "weight",
+}
 
 
 def pointers(counts: ArrayLike) -> np.ndarray:
@@ -90,7 +100,7 @@ class GraphSet:
 
     Nodes are numbered through the whole set: graph g owns `offsets[g]:offsets[g + 1]`, and node v's sorted
     neighbours are `indices[indptr[v]:indptr[v + 1]]`. Edge data has an entry for each of an edge's two
-    arcs. `cleaned` counts what was changed or left out on the way in.
+    arcs. `cleaned` counts what was changed or left out on the way in, and `notes` says what was ignored or guessed.
 
     A directed set has the same arrays, for its edges without their directions, and `forward` marks the arcs
     that exist. A set of molecules has the canonical SMILES of each graph in `smiles`, or None for no molecule.
@@ -107,6 +117,7 @@ class GraphSet:
     weights: np.ndarray | None = None
     forward: np.ndarray | None = None
     smiles: np.ndarray | None = None
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for array in (getattr(self, f.name) for f in fields(self)):
@@ -135,17 +146,21 @@ class GraphSet:
         if edge_data or directed:
             arcs, first = np.unique(arcs, return_index=True)
             data |= {name: data[name][np.tile(kept, 2)[first]] for name in edge_data}
-            data["forward"] = first < len(kept) if directed else None
+            data["forward"] = first < len(kept)
         else:
             arcs.sort()
             arcs = arcs[np.diff(arcs, prepend=-1) != 0]
+        if not directed:
+            data.pop("forward", None)
         indptr = pointers(np.bincount(arcs >> 32, minlength=offsets[-1]))
         return cls(offsets, indptr, (arcs & 0xFFFFFFFF).astype(np.int32), **data)
 
     @classmethod
     def join(cls, sets: Sequence[GraphSet]) -> GraphSet:
         """The graphs of several sets, in order, with the labels and features that all of them have."""
-        data: dict[str, Any] = {}
+        if len({s.directed for s in sets}) > 1:
+            raise InputError("Directed and undirected graphs cannot be in one set. Read all with the same options.")
+        data: dict[str, Any] = {"notes": tuple(dict.fromkeys(note for s in sets for note in s.notes))}
         for name in (*NODE_DATA, *EDGE_DATA, "forward", "smiles"):
             parts = [getattr(s, name) for s in sets]
             if all(isinstance(part, Labels) for part in parts):
@@ -216,7 +231,7 @@ class GraphSet:
         arcs = keep[self.sources] & keep[self.indices]
         indptr = pointers(np.diff(pointers(arcs)[self.indptr])[keep])
         indices = before[self.indices[arcs]].astype(np.int32)
-        return GraphSet(before[self.offsets], indptr, indices, **self.data_at(keep, arcs))
+        return GraphSet(before[self.offsets], indptr, indices, notes=self.notes, **self.data_at(keep, arcs))
 
     def components(self) -> np.ndarray:
         """For each node, the number of its connected component, unique in the whole set."""
@@ -233,16 +248,22 @@ class GraphSet:
         return replace(self, node_labels=None, edge_labels=None)
 
     def fingerprint(self) -> str:
-        """A SHA-256 prefix of the graphs and their labels, in their order."""
+        """A SHA-256 prefix of the graphs and their labels, directions and weights, in their order."""
         digest = hashlib.sha256()
         for array in (self.offsets, self.indptr, self.indices):
             digest.update(array.astype("<i8").tobytes())
         for labels in (self.node_labels, self.edge_labels):
             digest.update(b"\1" if labels is None else "\0".join(labels.text()).encode())
+        for values in (self.forward, self.weights):
+            if values is not None:
+                digest.update(values.astype("?" if values is self.forward else "<f8").tobytes())
         return digest.hexdigest()[:16]
 
     def to_networkx(self) -> list[nx.Graph]:
-        """The graphs, with nodes numbered from 0 and any labels in the attribute "label"."""
+        """The graphs, with nodes numbered from 0. A directed set gives `DiGraph`s.
+
+        Labels are in the attribute "label", weights in "weight", and continuous attributes in "x" and "edge_attr".
+        """
         return list(self)
 
     def __len__(self) -> int:
@@ -266,7 +287,7 @@ class GraphSet:
         indices = (self.indices[arcs] + np.repeat(offsets[:-1] - starts, arc_counts)).astype(np.int32)
         indptr = pointers(self.indptr[nodes + 1] - self.indptr[nodes])
         smiles = None if self.smiles is None else self.smiles[chosen]
-        return GraphSet(offsets, indptr, indices, smiles=smiles, **self.data_at(nodes, arcs))
+        return GraphSet(offsets, indptr, indices, smiles=smiles, notes=self.notes, **self.data_at(nodes, arcs))
 
     def _graph(self, g: int) -> nx.Graph:
         import networkx as nx
@@ -279,15 +300,17 @@ class GraphSet:
         edges = list(zip(u[once].tolist(), v[once].tolist(), strict=True))
         graph = nx.empty_graph(int(stop - start), nx.DiGraph if self.directed else nx.Graph)
         graph.add_edges_from(edges)
-        if self.node_labels is not None:
-            nx.set_node_attributes(graph, dict(enumerate(self.node_labels[nodes].text())), "label")
-        if self.edge_labels is not None:
-            nx.set_edge_attributes(graph, dict(zip(edges, self.edge_labels[arcs][once].text(), strict=True)), "label")
-        if self.weights is not None:
-            nx.set_edge_attributes(graph, dict(zip(edges, self.weights[arcs][once].tolist(), strict=True)), "weight")
+        for name, values in self.data_at(nodes, arcs).items():
+            if name == "forward":
+                continue
+            values = values.text() if isinstance(values, Labels) else values
+            if name in NODE_DATA:
+                nx.set_node_attributes(graph, dict(enumerate(values.tolist())), ATTRIBUTES[name])
+            else:
+                nx.set_edge_attributes(graph, dict(zip(edges, values[once].tolist(), strict=True)), ATTRIBUTES[name])
         return graph
 
     def __repr__(self) -> str:
-        data = "".join(f", {name.replace('_', ' ')}" for name in self.data_at(slice(0), slice(0)))
-        sizes = f"{len(self):,} graphs, {self.offsets[-1]:,} nodes, {self.n_edges.sum():,} edges"
-        return f"<GraphSet: {sizes}{data}>"
+        data = "".join(f", {name.replace('_', ' ')}" for name in ATTRIBUTES if getattr(self, name) is not None)
+        edges = f"{self.n_edges.sum():,} {'arcs' if self.directed else 'edges'}"
+        return f"<GraphSet: {len(self):,} graphs, {self.offsets[-1]:,} nodes, {edges}{data}>"

@@ -11,13 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from .arcs import Arcs, Options
-from .attributes import LABEL_NAMES, VECTOR_NAMES, from_array, from_attributes, is_whole
+from .._utils.errors import InputError
+from .arcs import Arcs, Options, is_whole
+from .attributes import LABEL_NAMES, VECTOR_NAMES, WEIGHT_NAMES, from_array, from_attributes, note_ignored, weight_name
 from .graphset import Labels, pointers
 
 Source = Callable[[Iterable[Any], Options, int], Iterable[Arcs]]
 _values = methodcaller("values")
 flat = chain.from_iterable
+NOT_COLUMNS = {"edge_index", "batch", "ptr", "y", "num_nodes", "_num_nodes"}
 
 
 @dataclass
@@ -122,7 +124,7 @@ def _networkx(directed: bool, multi: bool, items: Iterable[Any], options: Option
     data = from_attributes("node", nodes, sizes, 1, options)
     data |= from_attributes("edge", edges, counts, 1 if directed else 2, options)
     kind: Any = "directed" if directed else "simple" if trusted and not multi else "paired"
-    return [Arcs(sizes, u, v, kind, data)]
+    return [Arcs(sizes, u, v, kind, data, undirected=not directed)]
 
 
 _NETWORKX = {(d, m): partial(_networkx, d, m) for d in (False, True) for m in (False, True)}
@@ -162,22 +164,13 @@ def _matrices(items: Iterable[Any], options: Options, first: int) -> list[Arcs]:
         nodes += shape[0]
     u, v, values = (np.concatenate(part) for part in zip(*entries, strict=True))
     shift = np.repeat(pointers(sizes)[:-1], [len(entry[0]) for entry in entries])
-    arcs = Arcs(np.array(sizes), u + shift, v + shift, "matrix", _stacked("node", types))
-    problems = {"has NaN or infinite entries. Check the model that made it.": ~np.isfinite(values)}
-    if options.threshold is None:
-        remedy = "Entries must be 0, 1 or whole-number edge types. For {}, set threshold, such as {}."
-        problems[f"has negative entries. {remedy.format('logits', 0)}"] = values < 0
-        if values.dtype.kind == "f":
-            problem = f"has entries that are not whole numbers. {remedy.format('probabilities', 0.5)}"
-            problems[problem] = values != np.floor(values)
-    for problem, bad in problems.items():
-        if bad.any():
-            raise options.error(first + arcs.owner(arcs.u[bad.argmax()]), problem)
-    kept = values > (options.threshold or 0)
-    if not kept.all():
-        arcs, values = arcs.at(kept), values[kept]
-    if (values[arcs.u != arcs.v] != 1).any() and is_whole(values):
-        arcs.data["edge_labels"] = Labels.of(values)
+    arcs = Arcs(np.array(sizes), u + shift, v + shift, "matrix", _stacked("node", types) | {"weights": values})
+    if not values.all():
+        arcs = arcs.at(values != 0)  # a sparse matrix may store zeros
+    if all(x is not None for x in types) and not options.weighted and is_whole(values) and (values > 1).any():
+        # Beside node types, whole numbers are edge types and no guess.
+        arcs.data["edge_labels"] = Labels.of(arcs.data["weights"])
+        arcs.data["weights"] = arcs.data["weights"] if options.threshold is not None else np.sign(arcs.data["weights"])
     return [arcs]
 
 
@@ -235,7 +228,7 @@ def _stacked(side: str, parts: list[np.ndarray | None]) -> dict[str, Any]:
 def _geometric(items: Iterable[Any], options: Options, first: int) -> list[Arcs]:
     sizes: list[int] = []
     indices, nodes, count = [], 0, 0
-    columns: dict[tuple[str, bool], list[np.ndarray | None]] = {}
+    columns: dict[str, dict[str, list[np.ndarray]]] = {"node": {}, "edge": {}}
     for item in items:
         g = first + len(sizes)
         fields = item if isinstance(item, Mapping) else item.to_dict()
@@ -257,24 +250,47 @@ def _geometric(items: Iterable[Any], options: Options, first: int) -> list[Arcs]
         owners = np.searchsorted(pointers(own), index, "right") if len(own) > 1 else np.zeros(2)
         if min(own) < 0 or index.min(initial=0) < 0 or index.max(initial=-1) >= n or (owners[0] != owners[1]).any():
             raise options.error(g, "has an edge to a node that it lacks. Check edge_index and num_nodes.")
-        for side, length in (("node", n), ("edge", index.shape[1])):
-            chosen = getattr(options, f"{side}_label")
-            if length and chosen is not None and chosen not in fields:
-                raise options.error(g, f"has no {chosen!r}. Set {side}_label to one of {list(fields)}.")
-            # In PyG, `label` and `edge_label` are targets of prediction.
-            for named, keys in enumerate((VECTOR_NAMES[side], [chosen] if chosen else LABEL_NAMES[side][3:])):
-                found = (as_array(fields[key]) for key in keys if key in fields)
-                if length:
-                    column = next((array for array in found if array.shape[:1] == (length,)), None)
-                    columns.setdefault((side, bool(named)), []).append(column)
+        for key in fields.keys() - NOT_COLUMNS if n else ():
+            shape = getattr(fields[key], "shape", (len(fields[key]),) if isinstance(fields[key], list) else ())
+            on_edges = "edge" in str(key) or "weight" in str(key) or tuple(shape[:1]) != (n,)
+            side, length = ("edge", index.shape[1]) if on_edges else ("node", n)
+            if length and tuple(shape[:1]) == (length,):
+                columns[side].setdefault(key, []).append(fields[key])
         indices.append(index + nodes)
         sizes += own
         nodes += n
-    data: dict[str, Any] = {}
-    for (side, _), parts in columns.items():
-        data |= _stacked(side, parts)
+    data = _from_columns("node", columns["node"], nodes, options) | _from_columns(
+        "edge", columns["edge"], count, options
+    )
     u, v = np.concatenate(indices, axis=1)
     return [Arcs(np.array(sizes), u, v, "paired", data)]
+
+
+def _from_columns(side: str, columns: dict[str, list[Any]], length: int, options: Options) -> dict[str, Any]:
+    """Labels, features and weights from PyG's fields, each given as its parts. Only a whole column counts."""
+    covered = {key: sum(map(len, columns[key])) for key in sorted(columns, key=str)}
+    unused = [key for key, count in covered.items() if count == length]
+    chosen = options.take(f"{side}_label")
+    if length and chosen is not None and chosen not in unused:
+        raise InputError(f"Not every {side} of {options.name} has {chosen!r}. Set {side}_label to one of {unused}.")
+    data: dict[str, Any] = {}
+    if side == "edge":
+        firsts = {key: as_array(columns[key][0][0]) for key in unused if key != chosen}
+        sample = {key: value.item() for key, value in firsts.items() if value.size == 1}
+        if key := weight_name([key for key in covered if key in sample or key in WEIGHT_NAMES], sample, options):
+            whole = key in sample
+            parts = [as_array(part).ravel() for part in columns[key]] if whole else [np.full(length, np.nan)]
+            data["weights"] = np.concatenate(parts).astype(np.float64)
+            del covered[key]
+    # In PyG, `label` and `edge_label` are targets of prediction.
+    for names in (VECTOR_NAMES[side], [chosen] if chosen else LABEL_NAMES[side][3:]):
+        key = next((key for key in names if covered.get(key) == length), None)
+        if key and (found := _stacked(side, list(map(as_array, columns[key])))):
+            data |= found
+            del covered[key]
+    # A field of the whole graph is as long as a column where a graph has one node or arc.
+    note_ignored(side, [key for key in covered if any(len(part) > 1 for part in columns[key])], options)
+    return data
 
 
 def _node_counts(fields: dict[str, Any], index: np.ndarray) -> list[int]:

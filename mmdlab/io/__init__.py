@@ -13,7 +13,7 @@ from .._utils.errors import InputError, check_count
 from .._utils.files import PathLike
 from ..graphs import GraphSet
 from ..graphs.arcs import MAX_EDGES, MAX_NODES, Options
-from ..graphs.convert import convert
+from ..graphs.convert import convert, warned
 from .contents import graphs_in
 from .formats import MAX_BYTES, Reader, reading
 from .stored import write_graphs
@@ -26,6 +26,8 @@ def read_graphs(
     *,
     split: str | None = None,
     name: str | None = None,
+    directed: bool = False,
+    weighted: bool = False,
     symmetrize: bool = False,
     threshold: float | None = None,
     drop_isolated: bool = False,
@@ -45,15 +47,17 @@ def read_graphs(
     """
     path, split = _locate(path, split)
     options = Options(
-        name or str(path),
-        symmetrize,
-        threshold,
-        drop_isolated,
-        largest_component,
-        node_label,
-        edge_label,
-        max_nodes,
-        max_edges,
+        name=name or str(path),
+        directed=directed,
+        weighted=weighted,
+        symmetrize=symmetrize,
+        threshold=threshold,
+        drop_isolated=drop_isolated,
+        largest_component=largest_component,
+        node_label=node_label,
+        edge_label=edge_label,
+        max_nodes=max_nodes,
+        max_edges=max_edges,
     )
     _, splits = _open(path, options, max_bytes)
     if split is None and len(splits) > 1:
@@ -62,7 +66,7 @@ def read_graphs(
             f"{options.name} holds several sets of graphs: {_listed(splits)}. "
             f"Choose one with split={example!r}, or write {path.name}:{example}."
         )
-    return _read_split(splits, split, options)
+    return warned(_read_split(splits, split, options), options)
 
 
 def describe_file(path: PathLike, *, split: str | None = None, max_bytes: int = MAX_BYTES, **options: Any) -> str:
@@ -107,7 +111,8 @@ def _read_split(splits: dict[str, Any], split: str | None, options: Options) -> 
     if split:
         options = replace(options, name=f"{options.name}:{split}")
     with reading(options.name):
-        return convert(graphs_in(splits[split or next(iter(splits))], options), options)
+        items = splits[split or next(iter(splits))]
+        return convert(items if isinstance(items, GraphSet) else graphs_in(items, options), options)
 
 
 def _listed(names: Any) -> str:

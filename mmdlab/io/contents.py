@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..graphs import GraphSet
 from ..graphs.arcs import Arcs, Options
 from ..graphs.sources import is_single
 from .molecules import Molecules, is_smiles, read_molecules
@@ -60,7 +61,7 @@ def find_splits(content: Any) -> dict[str, Any]:
     """The sets of graphs in `content` by name; the name is "" if it is just one."""
     if isinstance(content, np.ndarray) and (content.ndim == 0 or content.dtype.kind == "U"):
         content = content.tolist()
-    if isinstance(content, Molecules):
+    if isinstance(content, Molecules | GraphSet):
         return {"": content}
     if _is_list(content) and 2 <= len(content) <= 4:
         first, second = content[:2]

@@ -25,7 +25,7 @@ def is_node_link(value: Any) -> bool:
 def read_node_links(graphs: Iterable[dict[str, Any]], options: Options) -> Iterator[Arcs]:
     """A node has "id", or is its name; an edge has "source" and "target", or is (u, v[, attributes])."""
     seen = 0
-    for directed, run in groupby(graphs, lambda graph: bool(graph.get("directed"))):
+    for directed, run in groupby(graphs, lambda graph: graph.get("directed")):
         nodes: list[dict[str, Any]] = []
         sizes, counts, ends, edges = [], [], [], []
         for graph in run:
@@ -52,7 +52,7 @@ def read_node_links(graphs: Iterable[dict[str, Any]], options: Options) -> Itera
         data = from_attributes("node", nodes.__iter__, np.array(sizes), 1, options)
         data |= from_attributes("edge", edges.__iter__, np.array(counts), 1, options)
         u, v = np.array(ends, np.int64).reshape(-1, 2).T
-        yield Arcs(np.array(sizes), u, v, "directed" if directed else "edges", data)
+        yield Arcs(np.array(sizes), u, v, "directed" if directed else "edges", data, undirected=directed is False)
 
 
 def _name(name: Any) -> Any:

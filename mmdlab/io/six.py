@@ -59,7 +59,7 @@ def read(text: str, options: Options) -> Arcs:
         ends.append(np.stack((u, v)) + offsets[np.array(graphs)][row])
         count += len(row)
     u, v = np.concatenate(ends, axis=1)
-    return Arcs(np.array(sizes, np.int64), u, v, "edges")
+    return Arcs(np.array(sizes, np.int64), u, v, "edges", undirected=True)
 
 
 def _graph6(bits: np.ndarray, n: int) -> tuple[np.ndarray, ...]:

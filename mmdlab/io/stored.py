@@ -13,21 +13,34 @@ import numpy as np
 from .._utils.errors import InputError, InputWarning
 from .._utils.files import PathLike, check_version, replacing
 from ..graphs import EDGE_DATA, NODE_DATA, GraphSet, Labels, as_graphs
-from ..graphs.arcs import Arcs, Options
+from ..graphs.arcs import Arcs, Options, pack
 from .unpickle import require
 
 HEADER = "mmdlab.graphs"
-VERSION = 1
+VERSION = 2
 
 
-def write_graphs(graphs: Iterable[Any], path: PathLike) -> None:
-    """Write .npz, which keeps everything, or sparse6 (.s6), which keeps the structure alone."""
+def write_graphs(graphs: Iterable[Any], path: PathLike, *, directed: bool = False, weighted: bool = False) -> None:
+    """Write graphs to a file that `read_graphs` opens.
+
+    Parameters
+    ----------
+    graphs
+        Anything that `as_graphs` takes.
+    path
+        A name that ends in .npz, which keeps directions, weights, labels, continuous attributes and SMILES,
+        or in .s6 (sparse6), which keeps the undirected structure alone.
+    directed, weighted
+        As in `as_graphs`. A `GraphSet` remembers them.
+    """
     suffix = Path(path).suffix.lower()
     if suffix not in (".npz", ".s6", ".sparse6"):
         raise InputError(f"Cannot tell what to write to {path}. End its name with .npz or .s6.")
-    packed = as_graphs(graphs)
+    packed = as_graphs(graphs, directed=directed, weighted=weighted)
+    if suffix != ".npz" and packed.directed:
+        raise InputError(f"{path} cannot hold directed graphs. End its name with .npz.")
     if suffix != ".npz" and packed.data_at(slice(0), slice(0)):
-        message = f"{path} will not keep the labels or features. Write .npz to keep them."
+        message = f"{path} will not keep the labels, weights or features. Write .npz to keep them."
         warnings.warn(message, InputWarning, stacklevel=2)
     with replacing(path) as scratch, scratch.open("wb") as file:
         if suffix == ".npz":
@@ -35,20 +48,26 @@ def write_graphs(graphs: Iterable[Any], path: PathLike) -> None:
         else:
             import networkx as nx
 
-            file.writelines(nx.to_sparse6_bytes(graph, header=False) for graph in packed.unlabelled())
+            bare = GraphSet(packed.offsets, packed.indptr, packed.indices)
+            file.writelines(nx.to_sparse6_bytes(graph, header=False) for graph in bare)
 
 
 def _arrays(graphs: GraphSet) -> dict[str, Any]:
     u, v, arcs = graphs.edges()
     data = graphs.data_at(slice(None), arcs)
+    data.pop("forward", None)
     labels = {name: value for name, value in data.items() if isinstance(value, Labels)}
-    header = {"version": VERSION, "cleaned": {what: int(n) for what, n in graphs.cleaned.items()}}
+    cleaned = {what: int(n) for what, n in graphs.cleaned.items()}
+    header = {"version": VERSION, "directed": graphs.directed, "cleaned": cleaned}
     header |= {name: value.names for name, value in labels.items()}
     data |= {name: value.codes for name, value in labels.items()}
+    if graphs.smiles is not None:
+        # UTF-8 takes a quarter of the room of NumPy's text.
+        data["smiles"] = np.frombuffer(json.dumps(graphs.smiles.tolist()).encode(), np.uint8)
     return {HEADER: json.dumps(header), "n_nodes": graphs.n_nodes, "edges": np.stack((u, v)), **data}
 
 
-def read(arrays: dict[str, Any], options: Options) -> Arcs:
+def read(arrays: dict[str, Any], options: Options) -> GraphSet:
     """Compiled code trusts a `GraphSet`, so nothing here is taken on trust."""
     header = json.loads(arrays[HEADER].item())
     check_version(options.name, header["version"], VERSION)
@@ -56,16 +75,24 @@ def read(arrays: dict[str, Any], options: Options) -> Arcs:
     require(sizes.ndim == 1 and (sizes >= 0).all() and ends.ndim == 2, "bad node counts")
     options.check_nodes(sizes, 0)
     u, v = ends
+    options.check_totals(0, len(u))
     arcs = Arcs(sizes, u, v, "edges", cleaned={str(what): int(n) for what, n in header["cleaned"].items()})
     inside = ((ends >= 0) & (ends < sizes.sum())).all() and (arcs.owner(u) == arcs.owner(v)).all()
     require(inside, "an edge leads to a node that its graph lacks")
     for name in set(NODE_DATA + EDGE_DATA) & set(arrays):
         values, labelled = arrays[name], name.endswith("labels")
-        fits = len(values) == (sizes.sum() if name in NODE_DATA else len(u)) and values.ndim == 2 - labelled
+        fits = len(values) == (sizes.sum() if name in NODE_DATA else len(u)) and values.ndim == 1 + name.endswith(
+            "features"
+        )
         require(fits and values.dtype.kind in ("iu" if labelled else "biuf"), f"bad {name}")
         if labelled:
             require(((values >= 0) & (values < len(header[name]))).all(), f"bad {name}")
             arcs.data[name] = Labels.of(header[name])[values]
         else:
             arcs.data[name] = np.array(values)
-    return arcs
+    if "smiles" in arrays:
+        smiles = json.loads(arrays["smiles"].tobytes())
+        require(len(smiles) == len(sizes) and all(isinstance(text, str | None) for text in smiles), "bad smiles")
+        arcs.data["smiles"] = np.array(list(smiles), object)
+    kind = {"directed": bool(header.get("directed")), "weighted": "weights" in arrays}
+    return pack(arcs, Options(options.name, max_nodes=options.max_nodes, max_edges=options.max_edges, **kind), 0)

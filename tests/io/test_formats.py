@@ -282,7 +282,7 @@ def test_version_1_still_opens():
         {"node_labels": [0, 0, 0, 0, 0, 9]},
         {"edge_labels": [0]},
         {"node_features": [0.5] * 6},
-        {"mmdlab.graphs": '{"version": 2}'},
+        {"mmdlab.graphs": '{"version": 3}'},
     ],
 )
 def test_stored_arrays_are_checked(tmp_path, change):
