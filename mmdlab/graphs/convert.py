@@ -124,7 +124,7 @@ def _repacked(graphs: GraphSet, options: Options) -> GraphSet:
     if directed == graphs.directed and (options.threshold is None or not graphs.weighted):
         return graphs
     u, v, at = graphs.edges()
-    data = graphs.data_at(slice(None), at) | {"smiles": graphs.smiles, "notes": graphs.notes}
+    data = graphs.data_at(slice(None), at) | graphs.texts() | {"notes": graphs.notes}
     data.pop("forward", None)
     arcs = Arcs(graphs.n_nodes, u, v, "directed" if graphs.directed else "edges", data, dict(graphs.cleaned))
     largest = max(options.max_nodes, int(graphs.n_nodes.max(initial=0)))

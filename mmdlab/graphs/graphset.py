@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 NODE_DATA = ("node_labels", "node_features")
 EDGE_DATA = ("edge_labels", "edge_features", "weights")
+GRAPH_DATA = ("smiles", "decoded")
 # What networkx graphs call each field. `as_graphs` knows these names.
 ATTRIBUTES = {
     "node_labels": "label",
@@ -103,7 +104,8 @@ class GraphSet:
     arcs. `cleaned` counts what was changed or left out on the way in, and `notes` says what was ignored or guessed.
 
     A directed set has the same arrays, for its edges without their directions, and `forward` marks the arcs
-    that exist. A set of molecules has the canonical SMILES of each graph in `smiles`, or None for no molecule.
+    that exist. A set of molecules has the canonical SMILES of each graph in `smiles`, or None for no molecule,
+    and in `decoded` its atoms and bonds as a model gave them, or None if it was read from SMILES.
     """
 
     offsets: np.ndarray
@@ -117,6 +119,7 @@ class GraphSet:
     weights: np.ndarray | None = None
     forward: np.ndarray | None = None
     smiles: np.ndarray | None = None
+    decoded: np.ndarray | None = None
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -161,7 +164,7 @@ class GraphSet:
         if len({s.directed for s in sets}) > 1:
             raise InputError("Directed and undirected graphs cannot be in one set. Read all with the same options.")
         data: dict[str, Any] = {"notes": tuple(dict.fromkeys(note for s in sets for note in s.notes))}
-        for name in (*NODE_DATA, *EDGE_DATA, "forward", "smiles"):
+        for name in (*NODE_DATA, *EDGE_DATA, "forward", *GRAPH_DATA):
             parts = [getattr(s, name) for s in sets]
             if all(isinstance(part, Labels) for part in parts):
                 data[name] = Labels.join(parts)
@@ -225,6 +228,10 @@ class GraphSet:
         wanted = dict.fromkeys(NODE_DATA, nodes) | dict.fromkeys((*EDGE_DATA, "forward"), arcs)
         return {name: getattr(self, name)[at] for name, at in wanted.items() if getattr(self, name) is not None}
 
+    def texts(self, graphs: np.ndarray | slice = slice(None)) -> dict[str, Any]:
+        """What the set holds as one text for each of these graphs, as keywords for a new set."""
+        return {name: getattr(self, name)[graphs] for name in GRAPH_DATA if getattr(self, name) is not None}
+
     def induced(self, keep: np.ndarray) -> GraphSet:
         """The subgraph of each graph on the nodes where the mask `keep` is true."""
         before = pointers(keep)
@@ -286,8 +293,7 @@ class GraphSet:
         nodes, arcs, offsets = ranges(starts, sizes), ranges(first_arcs, arc_counts), pointers(sizes)
         indices = (self.indices[arcs] + np.repeat(offsets[:-1] - starts, arc_counts)).astype(np.int32)
         indptr = pointers(self.indptr[nodes + 1] - self.indptr[nodes])
-        smiles = None if self.smiles is None else self.smiles[chosen]
-        return GraphSet(offsets, indptr, indices, smiles=smiles, notes=self.notes, **self.data_at(nodes, arcs))
+        return GraphSet(offsets, indptr, indices, notes=self.notes, **self.texts(chosen), **self.data_at(nodes, arcs))
 
     def _graph(self, g: int) -> nx.Graph:
         import networkx as nx

@@ -14,6 +14,7 @@ from .._utils.errors import InputError, InputWarning
 from .._utils.files import PathLike, check_version, replacing
 from ..graphs import EDGE_DATA, NODE_DATA, GraphSet, Labels, as_graphs
 from ..graphs.arcs import Arcs, Options, pack
+from ..graphs.graphset import GRAPH_DATA
 from .unpickle import require
 
 HEADER = "mmdlab.graphs"
@@ -61,9 +62,9 @@ def _arrays(graphs: GraphSet) -> dict[str, Any]:
     header = {"version": VERSION, "directed": graphs.directed, "cleaned": cleaned}
     header |= {name: value.names for name, value in labels.items()}
     data |= {name: value.codes for name, value in labels.items()}
-    if graphs.smiles is not None:
-        # UTF-8 takes a quarter of the room of NumPy's text.
-        data["smiles"] = np.frombuffer(json.dumps(graphs.smiles.tolist()).encode(), np.uint8)
+    # JSON in UTF-8 takes a quarter of the room of NumPy's text, and can hold None.
+    for name, texts in graphs.texts().items():
+        data[name] = np.frombuffer(json.dumps(texts.tolist()).encode(), np.uint8)
     return {HEADER: json.dumps(header), "n_nodes": graphs.n_nodes, "edges": np.stack((u, v)), **data}
 
 
@@ -90,9 +91,9 @@ def read(arrays: dict[str, Any], options: Options) -> GraphSet:
             arcs.data[name] = Labels.of(header[name])[values]
         else:
             arcs.data[name] = np.array(values)
-    if "smiles" in arrays:
-        smiles = json.loads(arrays["smiles"].tobytes())
-        require(len(smiles) == len(sizes) and all(isinstance(text, str | None) for text in smiles), "bad smiles")
-        arcs.data["smiles"] = np.array(list(smiles), object)
+    for name in set(GRAPH_DATA) & set(arrays):
+        texts = json.loads(arrays[name].tobytes())
+        require(len(texts) == len(sizes) and all(isinstance(text, str | None) for text in texts), f"bad {name}")
+        arcs.data[name] = np.array(list(texts), object)
     kind = {"directed": bool(header.get("directed")), "weighted": "weights" in arrays}
     return pack(arcs, Options(options.name, max_nodes=options.max_nodes, max_edges=options.max_edges, **kind), 0)

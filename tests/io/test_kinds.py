@@ -148,6 +148,7 @@ def test_sparse6_holds_no_arcs(tmp_path):
 def test_version_2_still_opens(stored):
     graphs = read_graphs(stored / "graphs_v2.npz")
     assert (graphs.n_nodes.tolist(), graphs.smiles.tolist()) == ([3, 0], ["CCO", None])
+    assert graphs.decoded.tolist() == [None, None]
     assert dict(graphs[0].nodes("x")) == {0: [0.5], 1: [1.5], 2: [2.5]}
     assert list(graphs[0].edges(data="weight")) == [(0, 1, 0.25), (1, 0, -2.0), (2, 1, 3.0)]
     assert [label for *_, label in graphs[0].edges(data="label")] == ["a", "b", "a"]
