@@ -16,6 +16,12 @@ class InputWarning(UserWarning):
     """Input that was used, but may not mean what its owner intended."""
 
 
+def require(condition: object, problem: str) -> None:
+    """For checks deep inside a reader, whose caller names the input and the remedy."""
+    if not condition:
+        raise ValueError(problem)
+
+
 def check_choice(what: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"Unknown {what} {value!r}. Choose one of: {', '.join(choices)}.")

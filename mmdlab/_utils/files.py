@@ -19,10 +19,13 @@ NOTEBOOKS = _PACKAGE / "notebooks" if (_PACKAGE / "notebooks").is_dir() else _PA
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` only if the block finishes."""
-    target = Path(path).expanduser()
-    scratch = target.parent / f".{uuid.uuid4().hex[:8]}.{target.name}"
+    """Yield a scratch path that takes the place of `path` only if the block finishes. Links are followed."""
+    given = Path(path).expanduser()
+    target = Path(os.path.realpath(given))
+    scratch = target.parent / f".{uuid.uuid4().hex[:8]}.{given.name}"  # writers tell the format by the suffix
     try:
+        if os.path.lexists(target) and not target.is_file():
+            raise InputError(f"Cannot write {given}: it is a folder, a device or a loop of links. Choose another path.")
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
@@ -30,7 +33,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"Cannot write {target}: {error.strerror}. Choose another path.") from error
+        raise InputError(f"Cannot write {given}: {error.strerror}. Choose another path.") from error
 
 
 def write_text(path: PathLike, text: str) -> None:

@@ -1,7 +1,7 @@
 """Numbers and lists as they stand in a sentence."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 
 def listed(items: Sequence[str]) -> str:
@@ -18,6 +18,11 @@ def listed(items: Sequence[str]) -> str:
         Such as "a, b and c".
     """
     return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
+def abridged(names: Iterable[str]) -> str:
+    names = list(names)
+    return ", ".join(names if len(names) <= 12 else [*names[:10], "...", names[-1]])
 
 
 def quoted(names: Sequence[object], most: int = 8) -> str:

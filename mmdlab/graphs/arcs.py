@@ -143,7 +143,12 @@ def is_whole(values: np.ndarray) -> bool:
 
 def _weighed(arcs: Arcs, options: Options, first: int) -> Arcs:
     """Check the weights, wherever they came from, and keep the arcs above the threshold."""
-    weights = arcs.data.get("weights")
+    weights, features = arcs.data.get("weights"), arcs.data.get("edge_features")
+    if weights is None and options.weighted and features is not None and features.shape[1] == 1:
+        options.note("the one continuous attribute of its edges is taken for the weight.")
+        weights = features[:, 0]
+        arcs = replace(arcs, data=arcs.data | {"weights": weights})
+        del arcs.data["edge_features"]
     if weights is None:
         if options.weighted and len(arcs.u):
             options.note("its edges have no weights, so each has weight 1. Store them under the name weight.")

@@ -49,6 +49,14 @@ def from_array(side: str, values: np.ndarray) -> dict[str, Any]:
     return {f"{side}_features": table.astype(np.float64)}
 
 
+def from_parts(side: str, parts: list[Any]) -> dict[str, Any]:
+    """The labels or features in one array for each graph, if every graph has one and they fit together."""
+    arrays = [part for part in parts if part is not None and len(part)]
+    if any(part is None for part in parts) or len({part.size // len(part) for part in arrays}) != 1:
+        return {}
+    return from_array(side, np.concatenate([part.reshape(len(part), *arrays[0].shape[1:]) for part in arrays]))
+
+
 def from_attributes(
     side: str, records: Callable[[], Iterable[Any]], counts: np.ndarray, copies: int, options: Options
 ) -> dict[str, Any]:
@@ -71,10 +79,7 @@ def from_attributes(
             found = Labels.of(values) if values and all(map(_is_category, set(values))) else None
         except TypeError:
             return None
-        if found is not None and _identify(found, counts, copies):
-            unused.pop(key)
-            return None
-        return found
+        return None if found is None or _identify(found, counts, copies) else found
 
     data: dict[str, Any] = {}
     if side == "edge" and (key := weight_name([key for key in unused if key != chosen], sample, options)):

@@ -5,15 +5,20 @@ from __future__ import annotations
 import os
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby, islice
 from typing import Any
 
 import numpy as np
 
 from .._utils.errors import InputError, InputWarning
+from .._utils.text import abridged
 from .arcs import MAX_EDGES, MAX_NODES, Arcs, Options, pack
+from .arrays import is_dict, is_list, shape_of
+from .contents import find_splits, is_graph
+from .edge_table import is_edge_frame
 from .graphset import GraphSet, Labels
 from .sources import is_single, source_of
 
@@ -87,14 +92,81 @@ def as_graphs(
         max_nodes=max_nodes,
         max_edges=max_edges,
     )
-    return warned(convert(graphs, options), options)
-
-
-def warned(graphs: GraphSet, options: Options) -> GraphSet:
-    """Warn the caller of a public function of what its readers noted."""
+    packed = convert(graphs, options) if isinstance(graphs, GraphSet) else _from_object(graphs, options)
     for note in dict.fromkeys(options.notes):
-        warnings.warn(note, InputWarning, stacklevel=3)
-    return graphs
+        warnings.warn(note, InputWarning, stacklevel=2)
+    return packed
+
+
+def _from_object(graphs: Any, options: Options) -> GraphSet:
+    content = _content(graphs, options.name)
+    if isinstance(content, Iterator):
+        return convert(content, options)  # what the caller's own generator raises is not ours to explain
+    with interpreting(options.name):
+        splits = find_splits(content, options)
+        if len(splits) > 1:
+            raise several_sets(splits, "Give one of them.", options)
+        if not splits and not is_list(content):
+            raise no_graphs(content, options)
+        # In a list where none was found, the first item that is no graph gets a message of its own.
+        return convert(next(iter(splits.values()), content), options)
+
+
+def _content(graphs: Any, name: str) -> Any:
+    """`graphs` as a file could hold them, or as an iterator if it yields whole graphs, which may be many and large."""
+    if isinstance(graphs, str | bytes | os.PathLike):
+        raise InputError(f"{name} is a path or text, not graphs. Open a file with mmdlab.read_graphs(path).")
+    if getattr(graphs, "ptr", None) is not None or hasattr(type(graphs), "to_data_list"):
+        return [graphs]
+    if is_single(graphs) and not is_edge_frame(graphs):
+        raise InputError(f"{name} is a single graph or matrix, not a set of graphs. Put it in a list.")
+    if is_dict(graphs) or is_list(graphs) or len(shape_of(graphs)) > 1:
+        return graphs
+    try:
+        items = iter(graphs)
+    except TypeError:
+        raise InputError(f"{name} is of type {type(graphs).__name__}. Give a list of graphs.") from None
+    head = list(islice(items, 1))
+    return chain(head, items) if head and is_graph(head[0]) and not is_list(head[0]) else [*head, *items]
+
+
+@contextmanager
+def interpreting(name: str) -> Iterator[None]:
+    """Objects can be nested in more ways than readers can foresee, and to the user each way means the same."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RuntimeError) as error:
+        cause = f"{error!s:.150}" if type(error) is ValueError else f"{type(error).__name__}: {error!s:.150}"
+        raise InputError(
+            f"{name} holds data in a form that is not supported ({cause}). "
+            "Give a list of networkx graphs or adjacency matrices."
+        ) from error
+
+
+def several_sets(splits: Mapping[str, Any], remedy: str, options: Options) -> InputError:
+    reasons = [note.removeprefix(f"{options.name}: ") for note in dict.fromkeys(options.notes)]
+    reason = f" Note that {' Also, '.join(reasons)}" if reasons else ""
+    return InputError(f"{options.name} holds several sets of graphs: {abridged(splits)}. {remedy}{reason}")
+
+
+def no_graphs(content: Any, options: Options, kind: str = "") -> InputError:
+    remedy = "Give the file in which the graphs themselves were saved" if kind else "Give a list of graphs"
+    return InputError(
+        f"{options.name} holds no graphs: it is {kind}{' ' * bool(kind)}data with {_outline(content)}. {remedy}."
+    )
+
+
+def _outline(content: Any, depth: int = 0) -> str:
+    if is_dict(content):
+        return f"the keys {', '.join(f'{key!s:.30}' for key in list(content)[:8]) or '(none)'}"
+    if isinstance(content, list | tuple):
+        first = f", the first {_outline(content[0], depth + 1)}" if content and depth < 2 else ""
+        return f"a list of {len(content):,} items{first}"
+    if shape := shape_of(content):
+        return f"an array of shape {shape}, where square adjacency matrices are needed"
+    return f"a value of type {type(content).__name__}"
 
 
 def convert(graphs: Any, options: Options) -> GraphSet:
@@ -134,7 +206,7 @@ def _repacked(graphs: GraphSet, options: Options) -> GraphSet:
 def _packed(graphs: Any, options: Options) -> GraphSet:
     parts, first, nodes, edges = [], 0, 0, 0
     cleaned: Counter[str] = Counter()
-    for source, run in groupby(_items(graphs, options.name), source_of):
+    for source, run in groupby(graphs, source_of):
         for arcs in source(run, options, first):
             parts.append(part := pack(arcs, options, first))
             first, nodes, edges = first + len(part), nodes + part.offsets[-1], edges + part.n_edges.sum()
@@ -161,22 +233,6 @@ def _joined(parts: list[GraphSet]) -> GraphSet:
         parts[i] = part
     joined = GraphSet.join(parts)
     return joined if joined.edge_labels else replace(joined, edge_labels=None)
-
-
-def _items(graphs: Any, name: str) -> Iterable[Any]:
-    if isinstance(graphs, str | bytes | os.PathLike):
-        raise InputError(f"{name} is a path or text, not graphs. Open a file with mmdlab.read_graphs(path).")
-    if getattr(graphs, "ptr", None) is not None or hasattr(type(graphs), "to_data_list"):
-        return [graphs]
-    if is_single(graphs):
-        raise InputError(f"{name} is a single graph or matrix, not a set of graphs. Put it in a list.")
-    if isinstance(graphs, Mapping):
-        keys = ", ".join(map(repr, list(graphs)[:8]))
-        raise InputError(f"{name} is a dict (keys: {keys}). Give one of its entries, or a list of graphs.")
-    try:
-        return iter(graphs)
-    except TypeError:
-        raise InputError(f"{name} is of type {type(graphs).__name__}. Give a list of graphs.") from None
 
 
 def _keep(graphs: GraphSet, keep: np.ndarray, what: str) -> GraphSet:

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import os
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .._utils.errors import InputError, check_count
+from .._utils.errors import InputError, InputWarning
 from .._utils.files import PathLike
+from .._utils.text import abridged
 from ..graphs import GraphSet
 from ..graphs.arcs import MAX_EDGES, MAX_NODES, Options
-from ..graphs.convert import convert, warned
-from .contents import graphs_in
-from .formats import MAX_BYTES, Reader, reading
+from ..graphs.convert import convert, interpreting, several_sets
+from .formats import MAX_BYTES, Reader
 from .stored import write_graphs
 
 __all__ = ["describe_file", "read_graphs", "write_graphs"]
@@ -59,25 +60,26 @@ def read_graphs(
         max_nodes=max_nodes,
         max_edges=max_edges,
     )
-    _, splits = _open(path, options, max_bytes)
+    reader = Reader(options, max_bytes)
+    _, splits = reader.open(path)
     if split is None and len(splits) > 1:
         example = "test" if "test" in splits else next(iter(splits))
-        raise InputError(
-            f"{options.name} holds several sets of graphs: {_listed(splits)}. "
-            f"Choose one with split={example!r}, or write {path.name}:{example}."
-        )
-    return warned(_read_split(splits, split, options), options)
+        raise several_sets(splits, f"Choose one with split={example!r}, or write {path.name}:{example}.", options)
+    graphs = _read_split(splits, split, reader)
+    for note in graphs.notes:
+        warnings.warn(note, InputWarning, stacklevel=2)
+    return graphs
 
 
 def describe_file(path: PathLike, *, split: str | None = None, max_bytes: int = MAX_BYTES, **options: Any) -> str:
     """The format, and the counts, sizes, labels and cleaning of each split. Takes `read_graphs`'s options."""
     path, split = _locate(path, split)
-    chosen = replace(Options(str(path)), **options)
-    kind, splits = _open(path, chosen, max_bytes)
-    lines = [f"{path}", f"format: {kind}"] + ([] if "" in splits else [f"splits: {_listed(splits)}"])
+    reader = Reader(replace(Options(str(path)), **options), max_bytes)
+    kind, splits = reader.open(path)
+    lines = [f"{path}", f"format: {kind}"] + ([] if "" in splits else [f"splits: {abridged(splits)}"])
     for key in splits if split is None else [split]:
         empty = split is None and isinstance(splits[key], list) and not splits[key]
-        facts = ["graphs: 0"] if empty else _facts(_read_split(splits, key, chosen))
+        facts = ["graphs: 0"] if empty else _facts(_read_split(splits, key, reader))
         lines += ["", key, *(f"  {fact}" for fact in facts)] if key else facts
     # A file's own text must not steer the terminal.
     return "\n".join("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines)
@@ -98,39 +100,29 @@ def _locate(path: PathLike, split: str | None) -> tuple[Path, str | None]:
     return Path(drive + stem), suffix or split
 
 
-def _open(path: Path, options: Options, max_bytes: int) -> tuple[str, dict[str, Any]]:
-    check_count("max_bytes", max_bytes)
-    with reading(options.name):
-        return Reader(options, max_bytes).open(path)
-
-
-def _read_split(splits: dict[str, Any], split: str | None, options: Options) -> GraphSet:
+def _read_split(splits: dict[str, Any], split: str | None, reader: Reader) -> GraphSet:
+    name = reader.options.name
     if split is not None and split not in splits:
-        remedy = "It has no splits: leave that out" if "" in splits else f"Choose one of: {_listed(splits)}"
-        raise InputError(f"{options.name} has no split {split!r}. {remedy}.")
-    if split:
-        options = replace(options, name=f"{options.name}:{split}")
-    with reading(options.name):
-        items = splits[split or next(iter(splits))]
-        return convert(items if isinstance(items, GraphSet) else graphs_in(items, options), options)
-
-
-def _listed(names: Any) -> str:
-    names = list(names)
-    return ", ".join(names if len(names) <= 12 else [*names[:10], "...", names[-1]])
+        remedy = "It has no splits: leave that out" if "" in splits else f"Choose one of: {abridged(splits)}"
+        raise InputError(f"{name} has no split {split!r}. {remedy}.")
+    options = replace(reader.options, name=f"{name}:{split}" if split else name, notes=list(reader.options.notes))
+    with reader.decoding(options.name), interpreting(options.name):
+        return convert(splits[split or next(iter(splits))], options)
 
 
 def _facts(graphs: GraphSet) -> list[str]:
     facts = [f"graphs: {len(graphs):,}"]
-    for what, n in (("nodes", graphs.n_nodes), ("edges", graphs.n_edges)):
+    for what, n in (("nodes", graphs.n_nodes), ("arcs" if graphs.directed else "edges", graphs.n_edges)):
         facts.append(f"{what}: {n.sum():,} ({n.min():,} to {n.max():,} a graph, median {np.median(n):,g})")
     for what, lone in (("graphs with no nodes", graphs.n_nodes == 0), ("isolated nodes", graphs.degrees == 0)):
         facts += [f"{what}: {lone.sum():,}"] * bool(lone.any())
-    for side, copies in (("node", 1), ("edge", 2)):
+    for side, once in (("node", slice(None)), ("edge", graphs.edges()[2])):
         labels, features = getattr(graphs, f"{side}_labels"), getattr(graphs, f"{side}_features")
-        counts = sorted(labels.counts().items(), key=lambda item: -item[1]) if labels else []
-        facts.append(f"{side} labels: {_listed(f'{k} ({n // copies:,})' for k, n in counts) or 'none'}")
+        counts = sorted(labels[once].counts().items(), key=lambda item: -item[1]) if labels else []
+        facts.append(f"{side} labels: {abridged(f'{k} ({n:,})' for k, n in counts) or 'none'}")
         if features is not None:
             facts.append(f"{side} features: {features.shape[1]}")
+    if graphs.weights is not None and len(graphs.weights):
+        facts.append(f"weights: {graphs.weights.min():.4g} to {graphs.weights.max():.4g}")
     cleaned = ", ".join(f"{what} ({count:,})" for what, count in graphs.cleaned.items() if count)
-    return [*facts, f"cleaned: {cleaned or 'nothing'}"]
+    return [*facts, f"cleaned: {cleaned or 'nothing'}", *(f"note: {note}" for note in graphs.notes)]

@@ -5,50 +5,45 @@ from __future__ import annotations
 import gzip
 import io
 import json
+import math
 import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .._utils.errors import InputError
-from ..graphs.arcs import Arcs, Options
-from . import records, six, stored, tables, unpickle
-from .contents import find_splits, is_graph
-from .molecules import Molecules, is_smiles
+from .._utils.errors import InputError, check_count, require
+from .._utils.text import quoted
+from ..graphs.arcs import MAX_NODES, Arcs, Options
+from ..graphs.contents import find_splits
+from ..graphs.convert import interpreting, no_graphs
+from ..graphs.molecules import Molecules, is_smiles
+from . import edge_lists, markup, six, stored, tables, unpickle
 
 MAX_BYTES = 4 * 2**30
+# Text costs far more to parse than to unpack, so a small archive may not turn into a great deal of it.
+MOST_TEXT, MOST_GROWTH = 2**24, 300
 PICKLES = {".pkl", ".pickle", ".p", ".gpickle"}
 EDGE_LISTS = {".edgelist", ".edges", ".el"}
-ONE_GRAPH = {".graphml", ".gml", ".json", ".gpickle", ".g6", ".s6", *EDGE_LISTS}
-
-
-@contextmanager
-def reading(name: str) -> Iterator[None]:
-    """Decoders fail on damaged data in every way there is, and to the user each way means the same."""
-    try:
-        yield
-    except InputError:
-        raise
-    except unpickle.Refused as error:
-        raise InputError(
-            f"{name} needs {error}, which mmdlab does not load, since a pickle can run code. If you trust "
-            "the file, load it yourself and save its graphs with mmdlab.write_graphs."
-        ) from None
-    except UnicodeDecodeError as error:
-        raise InputError(
-            f"{name} is damaged, or is neither UTF-8 text nor a binary format that mmdlab reads. "
-            "Save it again as UTF-8, or with mmdlab.write_graphs."
-        ) from error
-    except Exception as error:
-        if isinstance(error, OSError) and error.filename:
-            raise InputError(f"Cannot read {error.filename}: {error.strerror}. Check the path.") from error
-        cause = f"{type(error).__name__}: {error!s:.150}"
-        raise InputError(f"{name} is truncated or damaged ({cause}). Save or download it again.") from error
+ONE_GRAPH = {".graphml", ".gexf", ".gml", ".net", ".adjlist", ".json", ".gpickle", ".g6", ".s6", ".d6", *EDGE_LISTS}
+# Sound files that mmdlab does not read, by their first bytes: what each is, and the remedy.
+UNSUPPORTED = {
+    rb"BZh\d1AY|\xfd7zXZ|\(\xb5/\xfd|7z\xbc\xaf|(?s:.{257})ustar[\0 ]": (
+        "a tar, bzip2, xz, zstd or 7z archive",
+        "Unpack it first",
+    ),
+    # One changed byte in such a file can crash SciPy's reader, and with it the process.
+    rb"MATLAB ": ("a MATLAB file", "Load it with scipy.io.loadmat, and give its matrices to mmdlab.as_graphs"),
+    rb"%%MatrixMarket": ("Matrix Market text", "Load it with scipy.io.mmread, and give the matrix to mmdlab.as_graphs"),
+    rb"\x89HDF": ("an HDF5 file", "Load it with h5py, and give its matrices to mmdlab.as_graphs"),
+    rb"PAR1|ARROW1": ("a Parquet or Arrow table", "Load it with pandas, and give the table to mmdlab.as_graphs"),
+    rb"\xff\xfe|\xfe\xff": ("UTF-16 text", "Save it again as UTF-8"),
+}
 
 
 @dataclass
@@ -57,23 +52,49 @@ class Reader:
     max_bytes: int
     used: int = 0
 
+    def __post_init__(self) -> None:
+        check_count("max_bytes", self.max_bytes)
+
     def open(self, path: Path) -> tuple[str, dict[str, Any]]:
         """The name of the format, and each split's contents; the key is "" where there are no splits."""
-        if path.is_dir() or path.name.endswith("_A.txt"):
-            kind, content = self._folder(path)
-        else:
-            kind, content = self._file(path, self.options, _suffix(path) in EDGE_LISTS)
-        if kind.endswith("GML") and self.options.node_label is None:
-            records.forget_names(content)
-        if "edge list" in kind:
-            tables.check_first_lines(content if path.is_dir() else [content], self.options)
-        splits = find_splits(content)
-        if not splits:
-            raise InputError(
-                f"{self.options.name} holds no graphs: it is {kind} data with {_outline(content)}. "
-                "Give the file in which the graphs themselves were saved."
-            )
+        with self.decoding(self.options.name):
+            if path.is_dir() or path.name.endswith("_A.txt"):
+                kind, content = self._folder(path)
+            else:
+                kind, content = self._file(path, self.options, _suffix(path) in EDGE_LISTS)
+            if kind.endswith(("GML", "GEXF")) and self.options.node_label is None:
+                markup.forget_names(content)
+            if "edge list" in kind:
+                content = edge_lists.settled(content, self.options)
+            with interpreting(self.options.name):
+                splits = content if kind == "edge table" else find_splits(content, self.options)
+                if not splits:
+                    raise no_graphs(content, self.options, kind)
         return kind, splits
+
+    @contextmanager
+    def decoding(self, name: str) -> Iterator[None]:
+        """Decoders fail on damaged data in every way there is, and to the user each way means the same."""
+        try:
+            yield
+        except InputError:
+            raise
+        except MemoryError as error:
+            asked = f" ({error})" if str(error) else ""
+            raise InputError(
+                f"There is not enough memory to read {name}{asked}. It unpacks to {self.used / 2**20:,.1f} MiB, and "
+                "reading needs more than that. Free some memory, or save the graphs in parts or with write_graphs."
+            ) from error
+        except unpickle.Refused as error:
+            raise InputError(
+                f"{name} needs {error}, which is not supported, since a pickle can run code. If you trust "
+                "the file, load it yourself and save its graphs with mmdlab.write_graphs."
+            ) from None
+        except Exception as error:
+            if isinstance(error, OSError) and error.filename:
+                raise InputError(f"Cannot read {error.filename}: {error.strerror}. Check the path.") from error
+            cause = f"{type(error).__name__}: {error!s:.150}"
+            raise InputError(f"{name} is truncated or damaged ({cause}). Save or download it again.") from error
 
     def _spend(self, size: int) -> None:
         self.used += size
@@ -81,54 +102,78 @@ class Reader:
             limit = f"{self.max_bytes:,} bytes"
             raise InputError(f"{self.options.name} unpacks to over {limit}. Raise max_bytes if that is right.")
 
-    def _bytes(self, path: Path) -> bytes:
+    @contextmanager
+    def _opened(self, path: Path) -> Iterator[tuple[Any, bytes, int]]:
+        """A stream of the file's unpacked bytes, the first of them, and their number, which is within the limits."""
         if not path.is_file():
             raise InputError(f"Cannot read {path}: it is missing, or is not a regular file. Check the path.")
         with path.open("rb") as file:
-            zipped = file.read(2) == b"\x1f\x8b"
+            zipped, size = file.read(2) == b"\x1f\x8b", path.stat().st_size
         with gzip.open(path) if zipped else path.open("rb") as stream:
+            start = stream.read(512)
+            binary = start.startswith((b"PK\3\4", b"\x93NUMPY", b"\x80"))
+            most = self.max_bytes if binary else max(MOST_TEXT, MOST_GROWTH * size)
             # Seeking measures a gzip stream without keeping it.
-            self._spend(stream.seek(self.max_bytes - self.used + 1) if zipped else path.stat().st_size)
+            size = stream.seek(min(self.max_bytes - self.used, most) + 1) if zipped else size
+            self._spend(size)
+            if size > most:
+                raise InputError(
+                    f"{path} unpacks to over {MOST_GROWTH} times its size, as text that holds graphs hardly does. "
+                    "Unpack it first if that is right."
+                )
             stream.seek(0)
-            return stream.read()
+            yield stream, start, size
 
     def _file(self, path: Path, options: Options, edge_list: bool) -> tuple[str, Any]:
-        data, suffix = self._bytes(path), _suffix(path)
-        if data.startswith(b"PK\3\4"):
-            return self._zip(data)
-        if re.match(rb"BZh\d1AY|\xfd7zXZ|\(\xb5/\xfd|7z\xbc\xaf|(?s:.{257})ustar[\0 ]", data):
-            raise InputError(f"{options.name} is a tar, bzip2, xz, zstd or 7z archive. Unpack it first.")
-        if data.startswith(b"\x93NUMPY"):
-            return "NumPy .npy", self._npy(data)
-        old_pickle = re.match(rb"[(\]}c]", data) and (suffix in PICKLES or data.endswith(b"."))
-        if data.startswith(b"\x80") or old_pickle:
+        with self._opened(path) as (stream, start, size):
+            if start.startswith(b"PK\3\4"):
+                return self._zip(io.BytesIO(stream.read(size)) if isinstance(stream, gzip.GzipFile) else stream, size)
+            if start.startswith(b"\x93NUMPY"):
+                return "NumPy .npy", self._npy(stream, size)
+            for magic, (what, remedy) in UNSUPPORTED.items():
+                if re.match(magic, start):
+                    raise InputError(f"{options.name} is {what}, which is not supported. {remedy}.")
+            maybe_pickle = re.match(rb"[\x80(\]}c]", start)
+            data = stream.read(size) if maybe_pickle or b"\0" not in start else start
+        if data.startswith(b"\x80") or (maybe_pickle and (_suffix(path) in PICKLES or data.endswith(b"."))):
             return "pickle", unpickle.loads(data)
-        return _text(data.decode("utf-8-sig"), suffix, options, edge_list)
+        return _text(_decoded(data, options.name), _suffix(path), options, edge_list)
 
-    def _npy(self, data: bytes) -> Any:
-        stream, npy = io.BytesIO(data), np.lib.format
+    def _npy(self, stream: Any, size: int) -> Any:
+        npy = np.lib.format
         header = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
         shape, fortran, dtype = header(stream)
         if dtype.hasobject:
-            return unpickle.loads(stream.read())
-        return unpickle.array_from(memoryview(data)[stream.tell() :], dtype, shape, "F" if fortran else "C")
+            return unpickle.loads(stream.read(size))
+        # A stack may be padded beyond a small limit, so only what is large is refused unread.
+        self.options.check_nodes([a for a, b in pairwise(shape) if a == b > MAX_NODES][-1:], 0)
+        length = math.prod(shape) * dtype.itemsize
+        require(0 <= length <= size, "an array is cut short")
+        # In pieces, because unpacking all at once takes twice the memory.
+        data = memoryview(np.empty(length, np.uint8))
+        filled = sum(stream.readinto(data[at : at + 2**22]) for at in range(0, length, 2**22))
+        require(filled == length and not stream.read(1), "an array has the wrong length")
+        return unpickle.array_from(data, dtype, shape, "F" if fortran else "C")
 
-    def _zip(self, data: bytes) -> tuple[str, Any]:
-        archive = zipfile.ZipFile(io.BytesIO(data))
+    def _zip(self, stream: Any, size: int) -> tuple[str, Any]:
+        archive = zipfile.ZipFile(stream)
         members, names = archive.infolist(), archive.namelist()
         root = next((name.removesuffix("data.pkl") for name in names if name.endswith("/data.pkl")), None)
         # Only deflate stops at the size asked for.
         plain = all(member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members)
         if not plain or (root is None and not all(name.endswith(".npy") for name in names)):
-            raise InputError(f"{self.options.name} is a zip archive, but not .npz or .pt. Unpack it first.")
-        self._spend(sum(member.file_size for member in members) - len(data))
-        files = {member.filename: archive.open(member).read(member.file_size + 1) for member in members}
+            remedy = "Save it as CSV" if "xl/workbook.xml" in names else "Unpack it first"
+            raise InputError(
+                f"{self.options.name} is a zip archive other than .npz or .pt, which is not supported. {remedy}."
+            )
+        self._spend(sum(member.file_size for member in members) - size)
         if root is not None:
+            files = {member.filename: archive.open(member).read(member.file_size + 1) for member in members}
             if files.get(f"{root}byteorder", b"little") != b"little":
                 raise unpickle.Refused("big-endian tensors")
             storages = {name.removeprefix(f"{root}data/"): content for name, content in files.items()}
             return "PyTorch .pt", unpickle.loads(files[f"{root}data.pkl"], storages)
-        arrays = {name.removesuffix(".npy"): self._npy(content) for name, content in files.items()}
+        arrays = {m.filename.removesuffix(".npy"): self._npy(archive.open(m), m.file_size) for m in members}
         if stored.HEADER in arrays:
             return "mmdlab .npz", stored.read(arrays, self.options)
         if {"format", "shape", "data"} <= set(arrays):
@@ -144,41 +189,57 @@ class Reader:
 
             def part(what: str, needed: bool) -> str | None:
                 path = sets[0].with_name(f"{sets[0].name.removesuffix('A.txt')}{what}.txt")
-                return self._bytes(path).decode("utf-8-sig") if needed or path.exists() else None
+                if not (needed or path.exists()):
+                    return None
+                with self._opened(path) as (stream, _, size):
+                    return _decoded(stream.read(size), str(path))
 
             return "TU folder", tables.read_tu(part, self.options)
-        notes = re.compile(r"\.|readme|licen[cs]e|thumbs\.db|desktop\.ini", re.IGNORECASE)
-        files = [path for path in folder.iterdir() if path.is_file() and not notes.match(path.name)]
+        remarks = re.compile(r"\.|__|readme|licen[cs]e|thumbs\.db|desktop\.ini", re.IGNORECASE)
+        entries = sorted(path for path in folder.iterdir() if not remarks.match(path.name))
+        files = [path for path in entries if path.is_file()]
         chosen = [path for path in files if _suffix(path) in ONE_GRAPH] or files
         if not chosen:
             raise InputError(f"{name} has no graph files. Give a file, or a folder with one graph a file.")
         kinds, graphs = set(), []
         for path in sorted(chosen, key=lambda path: re.sub(r"\d+", lambda m: m[0].zfill(20), path.name)):
-            with reading(str(path)):
-                kind, content = self._file(path, replace(self.options, name=str(path)), edge_list=True)
-                content = content[0] if isinstance(content, list) and len(content) == 1 else content
-                if not is_graph(content) or (isinstance(content, Arcs) and len(content.sizes) != 1):
-                    raise InputError(f"{path} does not hold just one graph. Give its own path, or move it.")
+            options = replace(self.options, name=str(path), notes=[])
+            with self.decoding(options.name):
+                kind, content = self._file(path, options, edge_list=True)
+                with interpreting(options.name):
+                    graphs.append(_one_graph(content if kind == "edge table" else find_splits(content, options), path))
             kinds.add(kind)
-            graphs.append(content)
+            for note in options.notes:
+                self.options.note(note.removeprefix(f"{path}: "))
+        if ignored := sorted(path.name for path in set(entries) - set(chosen)):
+            self.options.note(f"ignored in the folder: {quoted(ignored)}. Give the path of any that holds graphs.")
         if len(chosen) < len(files):
             none = np.empty(0, np.int64)
             graphs.append(Arcs(none, none, none, "edges", cleaned={"other files ignored": len(files) - len(chosen)}))
         return f"folder of {', '.join(sorted(kinds))}", graphs
 
 
+def _one_graph(splits: dict[str, Any], path: Path) -> Any:
+    items = next(iter(splits.values())) if len(splits) == 1 else ()
+    if len(items) != 1 or isinstance(items[0], Molecules) or len(getattr(items[0], "sizes", [0])) != 1:
+        raise InputError(f"{path} does not hold just one graph. Give its own path, or move it.")
+    return items[0]
+
+
+def _decoded(data: bytes, name: str) -> str:
+    try:
+        if b"\0" not in data[:512]:
+            return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        pass
+    raise InputError(
+        f"{name} is neither UTF-8 text nor a binary format that mmdlab knows, which is not supported. "
+        "Save it again as UTF-8, or with mmdlab.write_graphs."
+    )
+
+
 def _suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
-def _outline(content: Any) -> str:
-    if isinstance(content, dict):
-        return f"the keys {', '.join(f'{key!s:.30}' for key in list(content)[:8]) or '(none)'}"
-    if isinstance(content, np.ndarray):
-        return f"an array of shape {content.shape}, where square adjacency matrices are needed"
-    if isinstance(content, list | tuple):
-        return f"a list of {len(content):,} items" + (f", the first {_outline(content[0])}" if content else "")
-    return f"a value of type {type(content).__name__}"
 
 
 def _text(text: str, suffix: str, options: Options, edge_list: bool) -> tuple[str, Any]:
@@ -188,17 +249,24 @@ def _text(text: str, suffix: str, options: Options, edge_list: bool) -> tuple[st
     if start.startswith("version https://git-lfs"):
         raise InputError(f"{name} is a Git LFS pointer, not the data. Run `git lfs pull` to fetch the file.")
     if start.startswith("<"):
-        if "<graphml" in start and not re.search("<html", start, re.IGNORECASE):
-            return "GraphML", records.read_graphml(text)
-        raise InputError(f"{name} is an HTML page, or XML other than GraphML. Download the raw file, or save GraphML.")
+        for kind in ("GraphML", "GEXF"):
+            if f"<{kind.lower()}" in start and not re.search("<html", start, re.IGNORECASE):
+                return kind, markup.read(kind, text, options)
+        raise InputError(f"{name} is an HTML page, or XML with no graph. Download the raw file, or save GraphML.")
     if suffix in (".smi", ".smiles") and head:
         return "SMILES", _molecules(tables.smiles_in(text, options))
     if head and (suffix in six.SUFFIXES or sum(map(six.fits, head)) > len(head) / 2):
         if suffix not in six.SUFFIXES and all(re.fullmatch("C[BCNOPSFI]", line) for line in head):
             raise InputError(f"{name} could be graph6 or SMILES. End its name with .g6 or .smi to say which.")
-        return "sparse6" if ":" in head[0] else "graph6", six.read(text, options)
-    if re.search(r"^[ \t]*graph\s*\[", start, re.MULTILINE):
-        return "GML", records.read_gml(text)
+        return "sparse6" if ":" in head[0] else "digraph6" if "&" in head[0] else "graph6", six.read(text, options)
+    pajek = re.match(r"\*(network|vertices)", start, re.IGNORECASE)
+    for kind, fits in (
+        ("GML", markup.GML_START.match(start)),
+        ("Pajek", pajek),
+        ("adjacency list", suffix == ".adjlist"),
+    ):
+        if fits:
+            return kind, markup.read(kind, text, options)
     if re.search(r"^[ \t]*N ?= ?\d+\s+X:", start, re.MULTILINE):
         return "DiGress text", tables.read_digress(text, options)
     if head and (suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\{\s*["}]|\[\s*[\[{"\]]', start)):
@@ -206,7 +274,7 @@ def _text(text: str, suffix: str, options: Options, edge_list: bool) -> tuple[st
     if (graphs := tables.read_edge_table(text, options)) is not None:
         return "edge table", graphs
     if edge_list:
-        return "edge list", tables.read_edge_list(text, options)
+        return "edge list", [edge_lists.read(text, options)]
     if not head:
         raise InputError(f"{name} is empty. Save or download it again.")
     if any(map(is_smiles, (found := tables.smiles_in(text, options)).values())):

@@ -1,4 +1,4 @@
-"""graph6 and sparse6, after McKay's description in the nauty package, decoded for many lines at once."""
+"""graph6, sparse6 and digraph6, after McKay's description in the nauty package, decoded for many lines at once."""
 
 from __future__ import annotations
 
@@ -11,24 +11,25 @@ from .._utils.errors import InputError
 from ..graphs import pointers
 from ..graphs.arcs import Arcs, Options
 
-SUFFIXES = {".g6", ".s6", ".graph6", ".sparse6"}
-HEADER = re.compile(r">>(graph|sparse)6<<")
-LINE = re.compile(r"(:?)(?:([?-}])|~([?-}][?-~]{2})|~~([?-~]{6}))([?-~]*)")
+SUFFIXES = {".g6", ".s6", ".d6", ".graph6", ".sparse6", ".digraph6"}
+HEADER = re.compile(r">>(graph|sparse|digraph)6<<")
+LINE = re.compile(r"([:&]?)(?:([?-}])|~([?-}][?-~]{2})|~~([?-~]{6}))([?-~]*)")
 
 
-def _split(line: str) -> tuple[bool, int, str] | None:
-    """Whether the line is sparse6, its number of nodes and the rest; None if it is neither format."""
+def _split(line: str) -> tuple[str, int, str] | None:
+    """The mark of the line's format, its number of nodes and the rest; None if it has none of the formats."""
     if not (parts := LINE.fullmatch(line)):
         return None
     n = 0
     for digit in parts[2] or parts[3] or parts[4]:
         n = n * 64 + ord(digit) - 63
-    return (bool(parts[1]), n, parts[5]) if parts[1] or len(parts[5]) == (n * (n - 1) // 2 + 5) // 6 else None
+    bits = n * n if parts[1] == "&" else n * (n - 1) // 2
+    return (parts[1], n, parts[5]) if parts[1] == ":" or len(parts[5]) == (bits + 5) // 6 else None
 
 
 def fits(line: str) -> bool:
     # Of a very long line, the caller has only the start.
-    return bool(HEADER.match(line) or _split(line) or (len(line) > 1000 and re.fullmatch(r"~[?-~]+", line)))
+    return bool(HEADER.match(line) or _split(line) or (len(line) > 1000 and re.fullmatch(r"&?~[?-~]+", line)))
 
 
 def read(text: str, options: Options) -> Arcs:
@@ -38,28 +39,30 @@ def read(text: str, options: Options) -> Arcs:
         if line := line.strip():
             if not (parts := _split(line)):
                 raise InputError(
-                    f"Line {number} of {options.name} is not graph6 or sparse6, or is cut short: "
+                    f"Line {number} of {options.name} is not graph6, sparse6 or digraph6, or is cut short: "
                     f"{line[:30]!r}. Remove it, or save the file again."
                 )
-            sparse, n, body = parts
+            mark, n, body = parts
             options.check_nodes((n,), len(sizes))
-            alike[sparse, n, len(body)].append((len(sizes), body))
+            alike[mark, n, len(body)].append((len(sizes), body))
             sizes.append(n)
     offsets, ends, count = pointers(sizes), [np.empty((2, 0), np.int64)], 0
     options.check_totals(offsets[-1], 0)
-    for (sparse, n, length), lines in alike.items():
+    if len(directed := {mark == "&" for mark, *_ in alike}) > 1:
+        raise InputError(f"{options.name} mixes digraph6 with undirected graphs. Save them in two files.")
+    for (mark, n, length), lines in alike.items():
         graphs, bodies = zip(*lines, strict=True)
         digits = np.frombuffer("".join(bodies).encode(), np.uint8).reshape(len(lines), length, 1) - 63
         k = max(1, (n - 1).bit_length())
         # At least every other sparse6 pair is an edge, padding apart.
-        least = (6 * length // (k + 1) - 3) // 2 * len(lines) if sparse else np.bitwise_count(digits).sum()
-        options.check_totals(0, count + int(least))
+        least = (6 * length // (k + 1) - 3) // 2 * len(lines) if mark == ":" else np.bitwise_count(digits).sum()
+        options.check_totals(0, count + int(least) // (1 + (mark == "&")))
         bits = np.unpackbits((digits << 2).view(np.uint8), axis=2, count=6).reshape(len(lines), 6 * length)
-        row, u, v = _sparse6(bits, n, k) if sparse else _graph6(bits, n)
+        row, u, v = _sparse6(bits, n, k) if mark == ":" else _digraph6(bits, n) if mark else _graph6(bits, n)
         ends.append(np.stack((u, v)) + offsets[np.array(graphs)][row])
         count += len(row)
     u, v = np.concatenate(ends, axis=1)
-    return Arcs(np.array(sizes, np.int64), u, v, "edges", undirected=True)
+    return Arcs(np.array(sizes, np.int64), u, v, "directed" if any(directed) else "edges", undirected=not any(directed))
 
 
 def _graph6(bits: np.ndarray, n: int) -> tuple[np.ndarray, ...]:
@@ -68,6 +71,11 @@ def _graph6(bits: np.ndarray, n: int) -> tuple[np.ndarray, ...]:
     row, at = np.nonzero(bits[:, : starts[-1]])
     v = np.searchsorted(starts, at, "right") - 1
     return row, at - starts[v], v
+
+
+def _digraph6(bits: np.ndarray, n: int) -> tuple[np.ndarray, ...]:
+    """The bits are the whole matrix, row by row."""
+    return np.nonzero(bits[:, : n * n].reshape(len(bits), n, n))
 
 
 def _sparse6(bits: np.ndarray, n: int, k: int) -> tuple[np.ndarray, ...]:

@@ -10,12 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.errors import InputError, InputWarning
+from .._utils.errors import InputError, InputWarning, require
 from .._utils.files import PathLike, check_version, replacing
 from ..graphs import EDGE_DATA, NODE_DATA, GraphSet, Labels, as_graphs
 from ..graphs.arcs import Arcs, Options, pack
 from ..graphs.graphset import GRAPH_DATA
-from .unpickle import require
 
 HEADER = "mmdlab.graphs"
 VERSION = 2

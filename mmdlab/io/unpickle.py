@@ -19,20 +19,19 @@ from typing import Any
 
 import numpy as np
 
-from ..graphs.sources import Adjacency, Sparse
+from .._utils.errors import require
+from ..graphs.arrays import Sparse, spread
+from ..graphs.sources import Adjacency
 
 TORCH_MAGIC = 0x1950A86A20F9469CFC6C
-STORAGES = {"Double": "<f8", "Float": "<f4", "Half": "<f2", "BFloat16": "<u2", "Bool": "?", "Byte": "u1"}
+STORAGES = {"Double": "<f8", "Float": "<f4", "Half": "<f2", "BFloat16": "V2", "Bool": "?", "Byte": "u1"}
 STORAGES |= {"Long": "<i8", "Int": "<i4", "Short": "<i2", "Char": "i1"}
+# Newer types have no storage class. They lie in bytes, and name their type.
+DTYPES = {"uint16": "<u2", "uint32": "<u4", "uint64": "<u8", "int32": "<i4", "int64": "<i8"}
 
 
 class Refused(Exception):
     """The file names something outside the allow-list."""
-
-
-def require(condition: Any, problem: str) -> None:
-    if not condition:
-        raise ValueError(problem)
 
 
 class Inert:
@@ -69,6 +68,8 @@ def _dtype(stub: Any) -> np.dtype:
 
 
 def _bytes(data: Any = b"", encoding: str = "") -> Any:
+    if isinstance(data, bytes):
+        return data
     return data.encode("latin1") if isinstance(data, str) else memoryview(data).tobytes()
 
 
@@ -149,26 +150,35 @@ class Matrix(Sparse):
         self.shape = tuple(map(int, state["_shape" if "_shape" in state else "shape"]))
         data = state.get("data")
         at: Any
-        if self.layout in ("csr", "csc"):
+        if self.layout in ("csr", "csc", "bsr"):
             counts, minor = np.diff(state["indptr"]), state["indices"]
             require(((counts >= 0) & (counts <= len(minor))).all() and counts.sum() <= len(minor), "bad indptr")
             major = np.repeat(np.arange(len(counts)), counts)
-            at, data = (major, minor[: len(major)])[:: 1 if self.layout == "csr" else -1], data[: len(major)]
+            at, data = (major, minor[: len(major)])[:: -1 if self.layout == "csc" else 1], data[: len(major)]
         elif self.layout == "coo":
             at = state["coords"] if "coords" in state else (state["row"], state["col"])
+        elif self.layout == "dia":
+            diagonal, column = np.nonzero(data)
+            row = column - state["offsets"][diagonal]
+            inside = (row >= 0) & (row < self.shape[0]) & (column < self.shape[1])
+            at, data = (row[inside], column[inside]), data[diagonal, column][inside]
         else:
             entries = state.get("_dict") or getattr(self, "entries", {})
             for i, row in enumerate(state.get("rows", ())):
                 entries |= {(i, j): value for j, value in zip(row, data[i], strict=True)}
             at, data = np.array(list(entries), np.int64).reshape(-1, 2).T, list(entries.values())
-        self.row, self.col = (np.asarray(index).astype(np.int64, casting="same_kind") for index in at)
-        self.data = np.asarray(data)
-        for index, size in zip((self.row, self.col), self.shape, strict=True):
-            fits = index.shape == self.data.shape == (index.size,) and size >= 0
-            require(fits and ((index >= 0) & (index < size)).all(), "an entry lies outside its matrix")
+        coords, data = np.asarray(at).astype(np.int64, casting="same_kind"), np.asarray(data)
+        require(coords.ndim == 2 and data.shape[:1] == coords.shape[1:], "entries and positions differ in number")
+        self.coords, self.data = spread(coords, data)
+        if self.layout == "bsr":
+            self.coords = self.coords[:2] * np.array(data.shape[1:])[:, None] + self.coords[2:]
+        for index, size in zip(self.coords, self.shape, strict=True):
+            require(size >= 0 and ((index >= 0) & (index < size)).all(), "an entry lies outside its matrix")
 
 
-MATRICES = {name: type("Matrix", (Matrix,), {"layout": name}) for name in ("csr", "csc", "coo", "lil", "dok")}
+MATRICES = {
+    name: type("Matrix", (Matrix,), {"layout": name}) for name in ("csr", "csc", "bsr", "dia", "coo", "lil", "dok")
+}
 
 
 def _tensor(storage: Any, offset: int, shape: Any, strides: Any, *_: Any) -> np.ndarray | None:
@@ -181,7 +191,28 @@ def _tensor(storage: Any, offset: int, shape: Any, strides: Any, *_: Any) -> np.
     require(inside and size <= len(storage) + 10**7, "a tensor is larger than its data")
     steps = [step * storage.itemsize for step in strides]
     array = np.ndarray(shape, storage.dtype, storage, offset * storage.itemsize if size else 0, steps)
-    return (array.astype(np.uint32) << 16).view(np.float32) if storage.dtype == np.uint16 else array
+    return (array.view("<u2").astype(np.uint32) << 16).view(np.float32) if storage.dtype.kind == "V" else array
+
+
+def _typed_tensor(storage: Any, offset: int, shape: Any, strides: Any, _: Any, __: Any, code: str, *___: Any) -> Any:
+    require(code in DTYPES.values(), "unknown tensor type")
+    return None if storage is None else _tensor(storage.view(code), offset, shape, strides)
+
+
+class EdgeIndex(np.ndarray):
+    """PyG's edge_index that knows the number of nodes."""
+
+    _sparse_size: Any = ()
+
+
+def _tensor_subclass(rebuild: Any, _: Any, args: Any, state: Any) -> Any:
+    require(isinstance(rebuild, Function), "not a tensor")
+    state = state if isinstance(state, dict) else {}
+    array = state["_data"] if "_data" in state else rebuild(*args)
+    if isinstance(array, np.ndarray) and "_sparse_size" in state:
+        array = array.view(EdgeIndex)
+        array._sparse_size = tuple(state["_sparse_size"])
+    return array
 
 
 def _sparse_tensor(layout: str, parts: Any) -> Matrix | None:
@@ -189,11 +220,15 @@ def _sparse_tensor(layout: str, parts: Any) -> Matrix | None:
         layout, keys = "coo", "coords data shape"
     else:
         layout, keys = layout.removeprefix("torch.sparse_"), "indptr indices data shape"
+    if layout != "coo" and (layout not in ("csr", "csc") or len(parts[3]) != 2):
+        raise Refused(f"a batched or blocked torch.sparse_{layout!s:.10} tensor")
     return None if parts[0] is None else Matrix.of(layout, dict(zip(keys.split(), parts, strict=False)))
 
 
 class Data(dict[str, Any]):
     """The fields of a PyG `Data`, which since PyG 2 lie in a store of their own."""
+
+    edge_stores = ()  # by which the door knows a `Data`
 
     def __setstate__(self, state: Any) -> None:
         store = state["_store"].state if "_store" in state else {"_mapping": state}
@@ -225,6 +260,9 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     r"copy_?reg\._reconstructor": _reconstruct,
     r"torch\._utils\._rebuild_parameter|torch\.serialization\._get_layout|torch\.Size": lambda a, *_: a,
     r"torch\._utils\._rebuild_tensor(_v2)?": _tensor,
+    r"torch\._utils\._rebuild_tensor_v3": _typed_tensor,
+    r"torch\._utils\._rebuild_wrapper_subclass": lambda *_: None,
+    r"torch\._tensor\._rebuild_from_type_v2": _tensor_subclass,
     r"torch\.storage\._load_from_bytes": lambda data: loads(data),
     r"torch\._utils\._rebuild_sparse_tensor": _sparse_tensor,
 }
@@ -235,9 +273,12 @@ ALLOWED: dict[str, Any] = {
     **{rf"networkx\.classes\.\w+\.(Ordered)?{name}": kind for name, kind in GRAPHS.items()},
     **{rf"scipy\.sparse\.\w+\.{name}_(matrix|array)": kind for name, kind in MATRICES.items()},
     **{rf"torch\.{name}Storage": code for name, code in STORAGES.items()},
+    **{rf"torch\.{name}": code for name, code in DTYPES.items()},
+    r"torch\.storage\.UntypedStorage": "u1",
+    r"torch\.Tensor|torch_geometric\.(edge_index\.(EdgeIndex|SortOrder)|index\.Index)": Inert,
     r"torch_geometric\.data\.(data\.Data|batch\.Batch)": Data,
     r"torch_geometric\.data\.batch\.DynamicInheritanceGetter": BatchMaker,
-    r"torch_geometric\.data\.(data\.Data(Edge|Tensor)Attr|storage\.GlobalStorage)": Inert,
+    r"torch_geometric\.data\.(data\.Data(Edge|Tensor)Attr|storage\.(GlobalStorage|AttrType))": Inert,
     r"networkx\.classes\.(reportviews\.\w+View|coreviews\.(\w+View|Filter(Atlas|(Multi)?Adjacency)))": Inert,
     r"networkx\.classes\.(filters\.(show_nodes|no_filter)|function\.frozen)": Inert,
     r"numpy\.(dtype|ndarray|matrix|matrixlib\.defmatrix\.matrix)|torch\.device": Inert,

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 import torch
 from torch_geometric.data import Batch, Data, InMemoryDataset
 
-from mmdlab import as_graphs, write_graphs
+from mmdlab import as_graphs, read_graphs, write_graphs
 
 TYPES = [np.array(x) for x in ([0, 1, 1], [2, 0, 0, 1, 2], [1, 1, 0, 2])]
 EDGES = [
@@ -175,3 +175,19 @@ def saved(tmp_path_factory):
         write(folder := tmp_path_factory.mktemp(kind))
         found[kind] = sorted(folder.iterdir())
     return found
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Reads text or bytes as a file, or a dict of them as a folder."""
+
+    def read(content, name="file.txt", **options):
+        files = (
+            {f"{name}/{key}": part for key, part in content.items()} if isinstance(content, dict) else {name: content}
+        )
+        for path, part in files.items():
+            (tmp_path / path).parent.mkdir(exist_ok=True)
+            (tmp_path / path).write_bytes(part.encode() if isinstance(part, str) else part)
+        return read_graphs(tmp_path / name, **options)
+
+    return read

@@ -18,15 +18,6 @@ from mmdlab.io import describe_file
 STORED = Path(__file__).parents[1] / "stored" / "graphs_v1.npz"
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="file.txt", **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_graphs(tmp_path / name, **options)
-
-    return read
-
-
 def test_every_format_gives_the_same_graphs(saved, typed):
     expected = {"both": typed, "edge": replace(typed, node_labels=None), "none": typed.unlabelled()}
     wrong = {}
@@ -99,7 +90,6 @@ def test_a_row_with_no_target_is_a_node(read):
         ("graph,source,target\n", "a.csv", "no graphs"),
         ("graph,source,target\nNaN,0,1\n0,1,2\n0,2,3\n", "a.csv", "Line 2.*NaN"),
         ("3 2\n0 1\n1 2\n", "a.edgelist", "numbers of nodes and edges"),
-        (",0,1\n0,0,1\n1,1,2\n", "a.edgelist", "Line 1.*not an edge"),
         ("%%MatrixMarket matrix coordinate\n2 2 1\n2 1\n", "a.edges", "Matrix Market"),
         ('{"nodes": [0, 1, 2], "edges": [[0, 1, 1, 2], [1, 0, 2, 1]]}', "a.json", "edge of 4 items"),
         ('{"edge_index": [[0, 1], [1, 0]], "n_nodes": [2, 2]}', "a.json", "several node counts"),

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._utils.errors import InputError
-from ..graphs import Labels
-from ..graphs.arcs import Arcs, Options
+from .arcs import Arcs, Options
+from .graphset import Labels
 
 BONDS = {"SINGLE": "1", "DOUBLE": "2", "TRIPLE": "3", "AROMATIC": "4"}
 

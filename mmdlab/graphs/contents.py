@@ -1,0 +1,200 @@
+"""Find the sets of graphs in an object, be it the user's own or decoded from a file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from .._utils.errors import require
+from .._utils.text import quoted
+from .arcs import Options
+from .arrays import Sparse, as_array, as_matrix, channels_last, is_dict, is_list, shape_of
+from .edge_table import ROLES, is_edge_frame, read_frame
+from .geometric import fields_of, uncollated
+from .graphset import GraphSet
+from .molecules import Molecules, is_smiles
+from .padding import COUNTS, MASKS, SPLIT, TYPES, named_parts, role, unpadded
+from .records import edge_lists, is_record
+from .sources import is_single
+
+# What PyG calls the lists of a dict that has an entry in each for each graph.
+FIELDS = {
+    "edge_index": r"edgeind(ex|ices)",
+    "source": f"({ROLES['source']})s?",
+    "target": f"({ROLES['target']})s?",
+    "x": TYPES,
+    "num_nodes": COUNTS,
+    "edge_weight": r"(edge)?weights?",
+}
+Splits = dict[str, Any]
+
+
+def _is_table(value: Any) -> bool:
+    """Whether its first and last rows are alike, as those of a [node types, edge types] pair are not."""
+    return not (is_list(value) and len(value)) or shape_of(value[-1]) == shape_of(value)[1:]
+
+
+def is_graph(value: Any) -> bool:
+    if is_dict(value) and not hasattr(value, "edge_stores"):
+        dense = any(len(shape_of(value.get(key))) == 2 and is_graph(value[key]) for key in ("adj", "adj_t"))
+        return "edge_index" in value or dense or is_record(value)
+    shape = shape_of(value)
+    if len(shape) == 2 and shape[0] == shape[1] and _is_table(value):
+        return True
+    if is_list(value) and shape[:1] == (2,):
+        x, e = shape_of(value[0]), shape_of(value[1])
+        return len(x) in (1, 2) and x != e and (x[0], x[0]) in (e[:2], e[1:]) and all(map(_is_table, value))
+    if len(shape) == 3 and not is_list(value):
+        return shape[0] == shape[1] != shape[2]  # edge types, one-hot or in one channel
+    return not shape and is_single(value)
+
+
+def _is_set(value: Any) -> bool:
+    if not is_list(value):
+        shape = shape_of(value)
+        return len(shape) in (3, 4) and (shape[1] == shape[2] or (len(shape) == 4 and shape[2] == shape[3]))
+    if not getattr(value, "ndim", 1):
+        return False
+    # Models that sample one graph at a time leave an axis of length 1 in front.
+    lone = (len(shape := shape_of(item)) == 3 and shape[0] == 1 and shape[1] == shape[2] for item in value)
+    return any(map(is_graph, value[:20])) or (len(value) > 0 and all(lone))
+
+
+def _plain(value: Any) -> Any:
+    """Tensors as arrays, a sparse stack as a list, and a stack's channels last."""
+    if hasattr(type(value), "layout") or hasattr(type(value), "tocoo"):
+        value = as_matrix(value)
+    if isinstance(value, Sparse) and value.ndim > 2:
+        require(value.shape[0] <= 10**6, "a sparse stack of over a million graphs")
+        return value.layers()
+    if not isinstance(value, np.ndarray):
+        return value
+    if value.ndim == 0 or value.dtype.kind == "U":
+        return value.tolist()
+    return channels_last(value) if value.ndim == 4 and value.dtype != object and _is_set(value) else value
+
+
+def find_splits(content: Any, options: Options) -> Splits:
+    """The sets of graphs in `content` by name, each a `GraphSet` or a list; the name is "" if it is just one."""
+    if found := _find(content := _plain(content), options):
+        return found
+    # Any table of small whole numbers could be edges, so this reading comes last.
+    named = {str(key): _plain(value) for key, value in content.items()} if is_dict(content) else {"": content}
+    lists = {key: edge_lists(value) for key, value in named.items() if is_list(value) or len(shape_of(value)) == 3}
+    return {key: graphs for key, graphs in lists.items() if graphs}
+
+
+def _find(content: Any, options: Options) -> Splits:
+    if isinstance(content, GraphSet):
+        return {"": content}
+    if isinstance(content, Molecules):
+        return {"": [content]}
+    if is_edge_frame(content):
+        return read_frame(content, options)
+    if is_list(content) and len(content) and is_edge_frame(content[0]):
+        return {"": [graph for frame in content for graph in read_frame(frame, options)[""]]}
+    if is_list(content) and 2 <= len(content) <= 10 and (graphs := _in_tuple(list(content), options)) is not None:
+        return {"": graphs}
+    if is_dict(content) and (graphs := _in_parallel_lists(content)) is not None:
+        return {"": graphs}
+    if is_list(content) and (graphs := edge_lists(content)) and (_is_set(content) or is_graph(content)):
+        return {"": graphs}  # two edges, or three with weights, look like a matrix
+    if _is_set(content) and not (is_list(content) and is_graph(content)):
+        return {"": content}
+    if is_graph(content):
+        return {"": [content]}
+    if is_dict(content):
+        return _in_dict({str(key): _plain(value) for key, value in content.items()}, options)
+    if not is_list(content):
+        return {}
+    if len(content) and all(item is None or isinstance(item, str) for item in content):
+        return {"": [Molecules(content)]} if is_smiles(content) else {}
+    if all(is_list(item) and len(item) == 2 and np.isscalar(item[1]) for item in content):
+        return {"": [item[0] for item in content]} if any(map(_is_set, content[:20])) else {}  # with classes
+    sets = {str(i): _plain(item) for i, item in enumerate(content) if _is_set(item)}
+    if len(sets) == 1:
+        return {"": sets.popitem()[1]}
+    return sets and sets | {"all": list(chain.from_iterable(sets.values()))}
+
+
+def _in_tuple(parts: list[Any], options: Options) -> Any:
+    """The graphs of a PyG data set, of SPECTRE's, or of a stack that comes with types, masks or counts in any order."""
+    first, second, *rest = parts
+    if (is_dict(first) or hasattr(first, "edge_stores")) and len(parts) <= 4:
+        pointers = [second.get(key) for key in ("edge_index", "adj")] if is_dict(second) else []
+        collated = second is None or any(len(shape_of(value)) == 1 and len(value) > 1 for value in pointers)
+        return (
+            [uncollated(first, second, *rest[:1])]
+            if collated and fields_of(first).keys() & {"edge_index", "adj"}
+            else None
+        )
+    if len(parts) in (8, 10) and _is_set(first) and not is_graph(first) and len(shape_of(parts[-7])) == 2:
+        # Eigenvalues, eigenvectors, node counts and four numbers come last. QM9 starts with bonds, matrices and atoms.
+        if any(map(shape_of, parts[-4:])):
+            return None
+        if len(parts) == 8:
+            return first
+        bonds = (as_array(one_hot) @ np.arange(1, shape_of(one_hot)[2] + 1) for one_hot in first)
+        return [list(pair) for pair in zip(rest[0], bonds, strict=True)]
+    if len(parts) > 4 or all(len(shape_of(part)) < 3 for part in parts):
+        return None
+    parts = list(map(_plain, parts))
+    stack = max(parts, key=lambda part: (len(shape := shape_of(part)), shape[1:2] == shape[2:3]))
+    shape, others = shape_of(stack), [shape_of(part) for part in parts if part is not stack]
+    fitting = (other != shape and other[:1] == shape[:1] and other[1:2] in ((), shape[1:2]) for other in others)
+    if not others or not _is_set(stack) or not all(fitting):
+        return None
+    return unpadded(stack, named_parts(parts, stack), "", options)
+
+
+def _in_parallel_lists(entries: Mapping[Any, Any]) -> list[dict[str, Any]] | None:
+    """A dict with a list of sources and one of targets for each graph, or a list of `edge_index` arrays."""
+    columns = {}
+    for key, value in entries.items():
+        name = next((name for name, known in FIELDS.items() if re.fullmatch(known, role(str(key))[1])), None)
+        if is_list(value) or shape_of(value):
+            columns[name if name and name not in columns else str(key).removesuffix("_list")] = value
+        if name in ("edge_index", "source") and role(str(key))[0]:
+            return None  # one of several splits
+    if len(shape_of(columns.get("source"))) == 2 and "target" in columns:
+        pairs = zip(columns.pop("source"), columns.pop("target"), strict=True)
+        columns["edge_index"] = [np.stack((as_array(source), as_array(target))) for source, target in pairs]
+    elif len(shape_of(columns.get("edge_index"))) != 3:
+        return None
+    count = len(columns["edge_index"])
+    return [{name: column[g] for name, column in columns.items() if len(column) == count} for g in range(count)]
+
+
+def _in_dict(entries: dict[str, Any], options: Options) -> Splits:
+    splits, singles = {}, []
+    for key, value in entries.items():
+        if (is_graph(value) and _in_parallel_lists(value if isinstance(value, dict) else {}) is None) or (
+            isinstance(value, np.ndarray) and value.ndim == 2 and value.dtype != object
+        ):
+            singles += [key] * (not key.endswith(".weight") and key != "weight")  # a model's, in a checkpoint
+        elif not any(pattern.fullmatch(role(key)[1]) for pattern in (MASKS, TYPES)):
+            inside = _find(value, options)
+            for inner, found in inside.items():
+                splits[f"{key}/{inner}" if len(inside) > 1 else key] = unpadded(found, entries, key, options)
+    if splits:
+        # Otherwise another split would be read in the place of one with no graph, or with one.
+        for key in [key for key in entries if SPLIT.fullmatch(key) and key not in splits]:
+            if shape_of(entries[key])[:1] == (0,):
+                splits[key] = []
+            elif is_graph(entries[key]):
+                splits[key] = [entries[key]]
+            elif found := find_splits(entries[key], options).get(""):
+                splits[key] = found
+        return splits
+    if not any(is_graph(entries[key]) for key in singles):
+        return {}
+    # A whole split may be one graph, or one PyG batch.
+    if all(SPLIT.fullmatch(key) for key in singles):
+        return {key: [entries[key]] for key in singles}
+    if ignored := sorted(entries.keys() - set(singles)):
+        options.note(f"entries that hold no graph are ignored: {quoted(ignored)}. Give a failed sample no nodes.")
+    return {"": [entries[key] for key in singles]}

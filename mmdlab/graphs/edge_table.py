@@ -1,0 +1,199 @@
+"""A table with a row for each edge: which column is what, and the graphs in it."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from .._utils.errors import InputError
+from .._utils.text import quoted
+from .arcs import BULK, Options
+from .attributes import LABEL_NAMES, VECTOR_NAMES, WEIGHT_NAMES
+from .records import EdgeList
+
+# Titles are matched in lower case, with letters and digits alone.
+ROLES = {
+    "graph": r"(graph|g|sample|network)(id|idx|index|name|no|num|number)?",
+    "source": r"(source|src|from)(node)?(id)?|u|node1",
+    "target": r"(target|tgt|dst|dest|destination|to)(node)?(id)?|v|node2",
+}
+SETS = re.compile(r"(split|set|subset|dataset|model|method|generator|run|seed|epoch)(name|id|idx|no|num|number)?")
+ROW_NUMBERS = re.compile(r"|unnamed\d+|index|(edge)?id|key")
+Rows = Iterable[tuple[int, list[str]]]
+
+
+def plain(title: object) -> str:
+    return re.sub(r"[\W_]", "", str(title).lower())
+
+
+def roles(titles: Iterable[object]) -> dict[str, list[int]]:
+    """The columns that could have each role."""
+    names = list(map(plain, titles))
+    return {role: [i for i, name in enumerate(names) if re.fullmatch(known, name)] for role, known in ROLES.items()}
+
+
+def is_edge_frame(value: Any) -> bool:
+    found = roles(value.columns) if hasattr(type(value), "columns") and hasattr(value, "to_csv") else {}
+    return bool(found.get("source") and found.get("target"))
+
+
+def read_frame(frame: Any, options: Options) -> dict[str, list[EdgeList]]:
+    """A pandas table gives the same graphs as the file that it would write."""
+    titles, *rows = csv.reader(frame.to_csv(index=frame.index.nlevels > 1 or bool(frame.index.name)).splitlines())
+    return read_table(titles, enumerate(rows, 2), options)
+
+
+def line_error(number: int, options: Options, problem: str) -> InputError:
+    return InputError(f"Line {number} of {options.name} {problem}")
+
+
+@lru_cache(2**16)
+def value_of(cell: str) -> int | float | str:
+    """A spreadsheet may write the same node as 7 or 7.0."""
+    if re.fullmatch(r"[-+]?\d{1,30}(\.0*)?", cell):
+        return int(cell.partition(".")[0])
+    if re.fullmatch(r"\d\.\d{18}e\+0\d", cell) and float(cell).is_integer():  # as numpy.savetxt writes
+        return int(float(cell))
+    return float(cell) if re.fullmatch(r"[-+]?\d*\.\d+([eE][-+]?\d+)?|\d+[eE]-\d+", cell) else cell
+
+
+@lru_cache(2**16)
+def number_of(cell: str) -> float:
+    """NaN stands for what is no number."""
+    try:
+        return float({"true": "1", "false": "0"}.get(cell.lower(), cell).replace(",", "."))
+    except ValueError:
+        return np.nan
+
+
+def read_table(titles: list[str], rows: Rows, options: Options) -> dict[str, list[EdgeList]]:
+    """The graphs by split, from numbered rows of text. The one split of most tables is ""."""
+    found = roles(titles)
+    for role, places in found.items():
+        if len(places) > 1:
+            raise InputError(f"{options.name} has several columns for the {role}. Keep one.")
+    at = {role: places[0] for role, places in found.items() if places}
+    numbers, columns = _columns(titles, rows, max(at.values()) + 1, options)
+    ids, u, v = (list(map(value_of, columns[at[role]])) if role in at else [0] * len(numbers) for role in ROLES)
+    for names, needed in ((ids, True), (u, True), (v, False)):
+        _check_names(names, needed, numbers, options)
+    others = {title or f"Unnamed: {i}": columns[i] for i, title in enumerate(titles) if i not in at.values()}
+    attributes = _attributes(others, ids, u, v, options)
+    if "graph" not in at and (unknown := [title for title in others if not ROW_NUMBERS.fullmatch(plain(title))]):
+        raise InputError(
+            f"{options.name} has no graph column, and one of {unknown} may be it. "
+            "Name that column graph, or remove those columns if the table is one graph."
+        )
+    sets = _set_columns(others, ids, u, v, options)
+    if ignored := [title for title in others if not ROW_NUMBERS.fullmatch(plain(title))]:
+        options.note(
+            f"ignored columns: {quoted(ignored)}. Name a column split if it tells sets of graphs apart, "
+            "or weight if it holds weights; set edge_label if it holds the types of edges."
+        )
+    graphs: dict[tuple[str, Any], tuple[list[Any], list[Any]]] = {}
+    for i, (graph, source, target) in enumerate(zip(ids, u, v, strict=True)):
+        edges, lone = graphs.setdefault(("/".join([column[i] or "unnamed" for column in sets]), graph), ([], []))
+        if target == "":
+            lone.append(source)
+        elif attributes:
+            edges.append((source, target, {name: column[i] for name, column in attributes.items() if column[i] != ""}))
+        else:
+            edges.append((source, target))
+    splits: dict[str, list[EdgeList]] = {}
+    for (split, _), parts in graphs.items():
+        splits.setdefault(split, []).append(EdgeList(*parts))
+    return splits or {"": []}
+
+
+def _columns(titles: list[str], rows: Rows, least: int, options: Options) -> tuple[list[int], list[list[str]]]:
+    numbers, cells, width = [], [], len(titles)
+    for number, row in rows:
+        if len(row) < least or any(row[width:]):
+            raise line_error(number, options, f"does not have the header's {width} cells. Correct it.")
+        numbers.append(number)
+        cells += row if len(row) == width else (row + [""] * width)[:width]
+    return numbers, [cells[i::width] for i in range(width)]
+
+
+def _check_names(names: list[Any], needed: bool, numbers: list[int], options: Options) -> None:
+    """Text among numbers is a total, a unit or a missing value, and a fraction names nothing."""
+    if needed and "" in names:
+        raise line_error(
+            numbers[names.index("")], options, "has no graph or no source. Fill it in, or remove the line."
+        )
+    odd = [i for i, name in enumerate(names) if not isinstance(name, int) and name != ""]
+    numbered = 2 * len(odd) <= len(names) - names.count("")
+    for i in odd:
+        if numbered or isinstance(names[i], float):
+            problem = f"has {names[i]!r:.40} where a whole number is expected. Correct or remove the line."
+            raise line_error(numbers[i], options, problem)
+
+
+def _attributes(
+    others: dict[str, list[str]], ids: list[Any], u: list[Any], v: list[Any], options: Options
+) -> dict[str, list[Any]]:
+    """Take the columns that describe edges out of `others`."""
+    titles = {plain(title): title for title in others if plain(title) != plain(options.edge_label or "")}
+    weight = next((titles[name] for name in map(plain, WEIGHT_NAMES) if name in titles), None)
+    if weight is None:
+        free = [title for name, title in titles.items() if not (SETS.fullmatch(name) or ROW_NUMBERS.fullmatch(name))]
+        values = {title: np.array([number_of(cell) for cell in set(others[title]) - {""}]) for title in free}
+        numeric = [title for title in free if len(values[title]) and not np.isnan(values[title]).any()]
+        shares = [title for title in numeric if 0 <= values[title].min() < values[title].max() <= 1]
+        if options.weighted or options.threshold is not None:
+            numeric = [title for title in numeric if plain(title) not in map(plain, LABEL_NAMES["edge"])]
+        else:
+            numeric = shares if shares and _lists_all_pairs(ids, u, v) else []
+        if len(numeric) == 1:
+            weight = numeric[0]
+            options.note(f"the column {quoted(numeric)} is taken for the weight. Name it weight to confirm that.")
+    attributes: dict[str, list[Any]] = {"weight": list(map(number_of, others.pop(weight)))} if weight else {}
+    titles = {plain(title): title for title in others}
+    for name in [options.edge_label] if options.edge_label else (*LABEL_NAMES["edge"], *VECTOR_NAMES["edge"]):
+        if plain(name) in titles:
+            attributes[name] = list(map(value_of, others.pop(titles[plain(name)])))
+    return attributes
+
+
+def _lists_all_pairs(ids: list[Any], u: list[Any], v: list[Any]) -> bool:
+    sizes = Counter(graph for graph, _ in {*zip(ids, u, strict=True), *zip(ids, v, strict=True)}).values()
+    pairs = {(graph, frozenset((a, b))) for graph, a, b in zip(ids, u, v, strict=True) if a != b}
+    return len(pairs) == sum(n * (n - 1) // 2 for n in sizes) and max(sizes) > 2
+
+
+def _set_columns(
+    others: dict[str, list[str]], ids: Sequence[Any], u: list[Any], v: list[Any], options: Options
+) -> list[list[str]]:
+    """Take out of `others` the columns that tell apart graphs of the same name, which would else be overlaid."""
+
+    def distinct(*columns: Sequence[Any]) -> int:
+        return len(set(zip(*columns, strict=True)))
+
+    def tells_apart(title: str, known: list[Sequence[Any]]) -> bool:
+        graphs = distinct(others[title], *known)
+        if plain(title) == "split" or graphs == distinct(*known):
+            return plain(title) == "split"
+        if SETS.fullmatch(plain(title)):
+            return True
+        # Under another name it may describe edges, unless its values come in blocks or repeat many edges.
+        in_blocks = graphs == sum(1 for _ in groupby(zip(others[title], *known, strict=True)))
+        repeats = distinct(others[title], *known, u, v) - distinct(*known, u, v)
+        return 2 * graphs <= len(u) and (in_blocks or repeats > BULK * len(u))
+
+    titles, chosen = list(others), {}
+    for title in sorted(others, key=lambda title: (not SETS.fullmatch(plain(title)), len(set(others[title])))):
+        if tells_apart(title, [ids, *chosen.values()]):
+            chosen[title] = others.pop(title)
+    if guessed := [title for title in chosen if plain(title) != "split"]:
+        options.note(
+            f"graphs of the same name are told apart by {quoted(guessed)}, so its values are splits. "
+            "Name the column split to confirm that, or set edge_label to it if it holds the types of edges."
+        )
+    return [chosen[title] for title in titles if title in chosen]
