@@ -12,6 +12,7 @@ from .._utils.errors import InputError, check_count
 from .graphset import EDGE_DATA, GraphSet, Labels, pointers
 
 MAX_NODES = 10_000
+MAX_DENSE_NODES = 10_000  # in a form that takes room for every pair of nodes
 MAX_EDGES = 50_000_000
 BULK = 0.02  # the share of edges above which merging them is worth a warning
 
@@ -27,7 +28,7 @@ class Options:
     largest_component: bool = False
     node_label: str | None = None
     edge_label: str | None = None
-    max_nodes: int = MAX_NODES
+    max_nodes: int | None = None
     max_edges: int = MAX_EDGES
     directed: bool = False
     weighted: bool = False
@@ -35,7 +36,8 @@ class Options:
     taken: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
-        check_count("max_nodes", self.max_nodes)
+        if self.max_nodes is not None:
+            check_count("max_nodes", self.max_nodes)
         check_count("max_edges", self.max_edges)
         cut: Any = self.threshold
         if cut is not None and (isinstance(cut, bool) or not isinstance(cut, Real) or not float(cut) >= 0):
@@ -54,11 +56,14 @@ class Options:
     def error(self, graph: int, problem: str) -> InputError:
         return InputError(f"Graph {graph} of {self.name} {problem}")
 
-    def check_nodes(self, sizes: Any, first: int) -> None:
+    def most_nodes(self, dense: bool = False) -> int:
+        return self.max_nodes or (MAX_DENSE_NODES if dense else MAX_NODES)
+
+    def check_nodes(self, sizes: Any, first: int, *, dense: bool = False) -> None:
         """`sizes` holds the node counts of the graphs from number `first` on."""
-        if len(sizes) and max(sizes) > self.max_nodes:
+        if len(sizes) and max(sizes) > (limit := self.most_nodes(dense)):
             at = int(np.argmax(sizes))
-            problem = f"has {sizes[at]:,} nodes, and the limit is {self.max_nodes:,}."
+            problem = f"has {sizes[at]:,} nodes, and the limit{' for a dense matrix' * dense} is {limit:,}."
             raise self.error(first + at, f"{problem} Raise max_nodes if that is right.")
 
     def check_totals(self, nodes: int, edges: int) -> None:

@@ -15,7 +15,7 @@ import numpy as np
 
 from .._utils.errors import InputError, InputWarning
 from .._utils.text import abridged
-from .arcs import MAX_EDGES, MAX_NODES, Arcs, Options, pack
+from .arcs import MAX_EDGES, Arcs, Options, pack
 from .arrays import is_dict, is_list, shape_of
 from .contents import find_splits, is_graph
 from .edge_table import is_edge_frame
@@ -45,7 +45,7 @@ def as_graphs(
     largest_component: bool = False,
     node_label: str | None = None,
     edge_label: str | None = None,
-    max_nodes: int = MAX_NODES,
+    max_nodes: int | None = None,
     max_edges: int = MAX_EDGES,
 ) -> GraphSet:
     """Pack graphs into a `GraphSet` of simple graphs.
@@ -71,7 +71,7 @@ def as_graphs(
     node_label, edge_label
         The attributes that hold the labels, where the usual names are not used.
     max_nodes, max_edges
-        The limits on nodes in one graph, and on edges in the whole set.
+        The limits on nodes in one graph, and on edges in the whole set. docs/formats.md gives the defaults.
 
     Returns
     -------
@@ -199,7 +199,7 @@ def _repacked(graphs: GraphSet, options: Options) -> GraphSet:
     data = graphs.data_at(slice(None), at) | graphs.texts() | {"notes": graphs.notes}
     data.pop("forward", None)
     arcs = Arcs(graphs.n_nodes, u, v, "directed" if graphs.directed else "edges", data, dict(graphs.cleaned))
-    largest = max(options.max_nodes, int(graphs.n_nodes.max(initial=0)))
+    largest = max(options.most_nodes(), int(graphs.n_nodes.max(initial=0)))
     return pack(arcs, replace(options, directed=directed, weighted=graphs.weighted, max_nodes=largest), 0)
 
 

@@ -94,7 +94,6 @@ def _from_dense(fields: dict[str, Any], options: Options, g: int) -> dict[str, A
     mask = mask.any(-1) if mask.ndim > 1 and mask.shape == adj.shape else mask
     axes = max(mask.ndim, 1)  # those that count nodes
     n = adj.shape[axes]
-    options.check_nodes([n] if "ptr" not in fields else [], g)
     if isinstance(adj, Sparse):
         require(adj.ndim == 2 and adj.shape[0] == n and not mask.ndim, "a sparse adj that is not square, or has a mask")
         (u, v), values = adj.coords, adj.data

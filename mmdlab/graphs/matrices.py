@@ -71,6 +71,7 @@ def _typed(items: Iterable[Any], options: Options, first: int) -> Iterator[tuple
             real = x != -1  # how diffusion models mark padding
         if real is not None and not real.all():
             x, matrix = None if x is None else x[real], among(matrix, np.flatnonzero(real))
+        options.check_nodes(matrix.shape[:1], g, dense=not isinstance(matrix, Sparse))
         yield x, matrix
 
 
@@ -87,7 +88,6 @@ def _pair(item: Any, options: Options, g: int) -> tuple[np.ndarray | None, Any]:
         raise options.error(g, f"is a sparse array of shape {shape}, which is not supported. Make it dense.")
     if len(shape) not in (2, 3) or shape[0] != shape[1]:
         raise options.error(g, f"has shape {shape}. Give a square adjacency matrix for each graph.")
-    options.check_nodes(shape[:1], g)
     return x, matrix
 
 

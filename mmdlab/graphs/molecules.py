@@ -41,7 +41,7 @@ def read_molecules(molecules: Molecules, options: Options) -> Arcs:
     with rdBase.BlockLogs():
         for text in molecules.smiles:
             # Ring perception on a huge molecule is slow, so its size is checked without.
-            if text and len(text) > options.max_nodes and (raw := Chem.MolFromSmiles(text, sanitize=False)):
+            if text and len(text) > options.most_nodes() and (raw := Chem.MolFromSmiles(text, sanitize=False)):
                 options.check_nodes([raw.GetNumHeavyAtoms()], len(sizes))
             molecule = Chem.MolFromSmiles(text) if text and text.isascii() else None
             if molecule is None:

@@ -14,7 +14,7 @@ from .._utils.errors import InputError, InputWarning
 from .._utils.files import PathLike
 from .._utils.text import abridged
 from ..graphs import GraphSet
-from ..graphs.arcs import MAX_EDGES, MAX_NODES, Options
+from ..graphs.arcs import MAX_EDGES, Options
 from ..graphs.convert import convert, interpreting, several_sets
 from .formats import MAX_BYTES, Reader
 from .stored import write_graphs
@@ -35,7 +35,7 @@ def read_graphs(
     largest_component: bool = False,
     node_label: str | None = None,
     edge_label: str | None = None,
-    max_nodes: int = MAX_NODES,
+    max_nodes: int | None = None,
     max_edges: int = MAX_EDGES,
     max_bytes: int = MAX_BYTES,
 ) -> GraphSet:

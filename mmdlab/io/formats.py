@@ -19,7 +19,7 @@ import numpy as np
 
 from .._utils.errors import InputError, check_count, require
 from .._utils.text import quoted
-from ..graphs.arcs import MAX_NODES, Arcs, Options
+from ..graphs.arcs import MAX_DENSE_NODES, Arcs, Options
 from ..graphs.contents import find_splits
 from ..graphs.convert import interpreting, no_graphs
 from ..graphs.molecules import Molecules, is_smiles
@@ -146,7 +146,7 @@ class Reader:
         if dtype.hasobject:
             return unpickle.loads(stream.read(size))
         # A stack may be padded beyond a small limit, so only what is large is refused unread.
-        self.options.check_nodes([a for a, b in pairwise(shape) if a == b > MAX_NODES][-1:], 0)
+        self.options.check_nodes([a for a, b in pairwise(shape) if a == b > MAX_DENSE_NODES][-1:], 0, dense=True)
         length = math.prod(shape) * dtype.itemsize
         require(0 <= length <= size, "an array is cut short")
         # In pieces, because unpacking all at once takes twice the memory.

@@ -53,6 +53,7 @@ def _graphml(text: str, nx: Any) -> list[Any]:
 def _gml(text: str, nx: Any) -> list[Any]:
     # networkx refuses a repeated edge unless the file says multigraph.
     text = re.sub(r"\bmultigraph\s+[01]\b", "", text)
+    text = re.sub(r"\bNP\.FLOAT64\(([^()]*)\)", r"\1", text)  # as networkx writes NumPy 2's numbers
     return [nx.parse_gml(GML_START.sub("graph [ multigraph 1 ", text, count=1), label=None)]
 
 
@@ -69,8 +70,10 @@ def _pajek(text: str, nx: Any) -> list[Any]:
 
 def _adjacency_list(text: str, nx: Any) -> list[Any]:
     """The file does not say whether it is directed, so it counts as a list of edges."""
-    parse = nx.parse_multiline_adjlist if "{" in text else nx.parse_adjlist
-    graph = parse((line for line in text.split("\n") if line.strip()), create_using=nx.MultiDiGraph)
+    lines = [line for line in text.split("\n") if line.strip() and not line.startswith("#")]
+    # The multiline form has attributes after each neighbour, and a count after each node.
+    multiline = "{" in text or all(line.split()[1:] == ["0"] for line in lines)
+    graph = (nx.parse_multiline_adjlist if multiline else nx.parse_adjlist)(iter(lines), create_using=nx.MultiDiGraph)
     return [{"nodes": list(graph), "edges": list(graph.edges(data=True))}]
 
 

@@ -43,7 +43,7 @@ def read(text: str, options: Options) -> Arcs:
                     f"{line[:30]!r}. Remove it, or save the file again."
                 )
             mark, n, body = parts
-            options.check_nodes((n,), len(sizes))
+            options.check_nodes((n,), len(sizes), dense=mark != ":")
             alike[mark, n, len(body)].append((len(sizes), body))
             sizes.append(n)
     offsets, ends, count = pointers(sizes), [np.empty((2, 0), np.int64)], 0

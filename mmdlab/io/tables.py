@@ -76,7 +76,7 @@ def read_digress(text: str, options: Options) -> list[Any]:
     for g, block in enumerate(re.split(r"N ?=", text)[1:]):
         parts = re.fullmatch(r"\s*(\d{1,18})\s+X:([-\d\s.]*)E:([-\d\s.]*)", block)
         n = int(parts[1]) if parts else 0
-        options.check_nodes((n,), g)
+        options.check_nodes((n,), g, dense=True)
         x, e = (np.array(parts[i].split() if parts else [], np.float32) for i in (2, 3))
         if not parts or len(x) != n or len(e) != n * n:
             raise options.error(g, "is cut short or damaged: X needs N numbers and E needs N rows. Save it again.")

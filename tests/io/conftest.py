@@ -9,7 +9,9 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 import torch
+from torch_geometric import EdgeIndex
 from torch_geometric.data import Batch, Data, InMemoryDataset
+from torch_geometric.transforms import ToDense
 
 from mmdlab import as_graphs, read_graphs, write_graphs
 
@@ -57,7 +59,15 @@ def write_binary(folder):
     pickles |= {f"edge-dense{p}.p": ([np.asfortranarray(e.astype(">f4")) for e in dense], p) for p in (0, 2, 5)}
     pickles |= {
         f"edge-{form.__name__}.pickle": (list(map(form, dense)), 4)
-        for form in (sp.csr_matrix, sp.csc_array, sp.coo_matrix, sp.lil_matrix, sp.dok_matrix)
+        for form in (
+            sp.csr_matrix,
+            sp.csc_array,
+            sp.coo_matrix,
+            sp.lil_matrix,
+            sp.dok_matrix,
+            sp.bsr_array,
+            sp.dia_array,
+        )
     }
     pickles |= {
         "both-old.dat": (list(map(Old, graphs)), 2),
@@ -115,7 +125,11 @@ def write_binary(folder):
             5,
         ],
         "both-stacks.pt": (torch.tensor(np.where(mask, x, -1)), torch.tensor(stack)),
+        "edge-sparse-stack.pt": (torch.tensor(stack).to_sparse(), sizes.tolist()),
+        "edge-uint16.pt": [e.to(torch.uint16)[None] for _, e in pairs],
         "both-data.pt": datas,
+        "both-edge-index.pt": [Data(d.x, EdgeIndex(d.edge_index), d.edge_attr) for d in datas],
+        "both-to-dense.pt": list(map(ToDense(5), datas)),
         "both-batch.pt": Batch.from_data_list(datas),
         "both-dataset.pt": (collated, slices),
         "both-saved.pt": (collated.to_dict(), slices, Data),
@@ -140,6 +154,7 @@ def write_text(folder):
         "both-digress.txt": dump,
         "both.json": json.dumps(linked, indent=1),
         "both.jsonl": "\n".join(json.dumps(nx.node_link_data(graph, edges="edges")) for graph in graphs),
+        "both-adjacency.json": json.dumps(list(map(nx.adjacency_data, graphs))),
         "edge-matrices.json": json.dumps([nx.to_numpy_array(graph, weight="type").tolist() for graph in graphs]),
         "edge.csv": "graph,source,target,type\n" + "".join(",".join(map(str, row)) + "\n" for row in rows),
         "none.tsv": "dst\tsrc\tgraph_id\n" + "".join(f"{v}\t{u}\tg{g}\n" for g, u, v, _ in rows),

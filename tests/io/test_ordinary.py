@@ -146,6 +146,11 @@ def test_gml_on_one_line(read, start):
     assert read(text).fingerprint() == as_graphs([nx.path_graph(3)]).fingerprint()
 
 
+def test_gml_with_numpy_weights(read):
+    text = "\n".join(nx.generate_gml(nx.Graph([(0, 1, {"weight": np.float64(0.25)})])))
+    assert read(text, weighted=True).weights.tolist() == [0.25, 0.25]
+
+
 def test_graphml_with_vector_keys(read):
     key = '<key id="k" for="node" attr.name="feat" attr.type="vector_float"/>'
     nodes = "".join(f'<node id="{v}"><data key="k">0x1.8p+1, 0.{v}5</data></node>' for v in (0, 1))

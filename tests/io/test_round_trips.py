@@ -28,7 +28,7 @@ def typed_graphs(draw, least=0):
         graph.add_nodes_from((v, {"type": int(rng.integers(2))}) for v in rng.permutation(n).tolist())
         edges = nx.gnp_random_graph(n, rng.random(), seed=int(rng.integers(999)), directed=directed).edges
         graph.add_edges_from(
-            (u, v, {"type": int(rng.integers(1, 4)), "weight": rng.integers(1, 9) / 8}) for u, v in edges
+            (u, v, {"type": int(rng.integers(1, 4)), "weight": int(rng.integers(1, 9)) / 8}) for u, v in edges
         )
         graphs.append(graph)
     return graphs

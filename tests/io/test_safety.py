@@ -1,10 +1,14 @@
 import gzip
 import io
+import json
 import os
 import pickle
 import shutil
+import subprocess
+import sys
 import tracemalloc
 import zipfile
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -129,36 +133,24 @@ def test_limits_hold_in_every_format(saved):
                 read_graphs(path, **limit)
 
 
-def check_valid(graphs):
-    u, v = graphs.sources, graphs.indices
-    arcs = list(zip(u.tolist(), v.tolist(), strict=True))
-    assert arcs == sorted(set(arcs)) == sorted((b, a) for a, b in arcs)
-    assert (u != v).all() and (graphs.owners[u] == graphs.owners[v]).all()
-    for name, values in graphs.data_at(slice(None), slice(None)).items():
-        assert len(values) == (graphs.offsets[-1] if name.startswith("node") else len(arcs))
+MORE_SEEDS = {
+    "a.d6": "&DI?AO?\n&BOO\n",
+    "pairs.csv": ",graph,source,target,p\n0,a,0,1,0.9\n1,a,0,2,0\n2,a,1,2,1\n3,b,0,1,1\n",
+    "models.csv": "who;graph;u;v\n" + "".join(f"{who};0;{u};{u + 1}\n" for who in "ab" for u in range(3)),
+    "a.edgelist": "0 2 {'weight': np.float64(0.5), 'type': 'a'}\n2 1 {'weight': np.True_, 'type': 'b'}\n",
+    "index.edgelist": ",0,1\n0,0,2\n1,1,2\n",
+    "dag.json": '{"src_list": [[0, 1], [0]], "dst_list": [[1, 2], [1]], "x_n_list": [[0, 1, 1], [1, 0]]}',
+    "lists.json": "[[[0, 1], [1, 2], [2, 3]], [[0, 1]]]",
+}
 
 
-def damage(data, rng):
-    at = rng.integers(len(data))
-    new = data[rng.integers(len(data))] if rng.random() < 0.5 else rng.integers(256)
-    return [data[:at], data[:at] + data[at + 1 :], *[data[:at] + bytes([new]) + data[at + 1 :]] * 3][rng.integers(5)]
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("kind", ["binary", "text"])
-def test_damaged_files_give_an_error_or_a_valid_set(saved, tmp_path, kind):
-    rng, outcomes = np.random.default_rng(0), []
-    for path in sorted(shutil.copytree(saved[kind][0].parent, tmp_path / "copy").iterdir()):
-        files = sorted(path.iterdir()) if path.is_dir() else [path]
-        for trial in range(60):
-            file = files[trial % len(files)]
-            whole = file.read_bytes()
-            file.write_bytes(damage(whole, rng))
-            try:
-                check_valid(read_graphs(path))
-                outcomes.append("valid")
-            except InputError as error:
-                assert path.name in str(error)
-                outcomes.append("refused")
-            file.write_bytes(whole)
-    assert set(outcomes) == {"valid", "refused"}
+@pytest.mark.skipif(sys.platform != "linux", reason="limits address space as Linux does")
+@pytest.mark.parametrize(("seed", "trials"), [(0, 1500), pytest.param(1, 10**9, marks=pytest.mark.slow)])
+def test_damaged_files_give_an_error_or_a_valid_set(saved, tmp_path, seed, trials):
+    folders = [shutil.copytree(paths[0].parent, tmp_path / kind) for kind, paths in saved.items()]
+    for name, text in MORE_SEEDS.items():
+        (folders[1] / name).write_text(text)
+    command = [sys.executable, Path(__file__).with_name("fuzz.py"), seed, trials, 600, *folders]
+    report = subprocess.check_output(list(map(str, command)), env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}, text=True)
+    print(report)
+    assert set(json.loads(report)["outcomes"]) == {"graphs", "refused"}
