@@ -101,11 +101,10 @@ def settled(graphs: list[Any], options: Options) -> list[Any]:
 
 
 def _starts_with_counts(rows: list[list[Any]]) -> bool:
-    ends = [end for row in rows[1:] for end in row[:2]]
-    nodes, edges = rows[0][:2]
-    return (
-        edges == len(rows) - 1 and all(isinstance(end, int) for end in (nodes, *ends)) and max([nodes, *ends]) == nodes
-    )
+    if rows[0][1:] != [len(rows) - 1]:
+        return False
+    numbers = [rows[0][0], *(end for row in rows[1:] for end in row[:2])]
+    return all(isinstance(number, int) for number in numbers) and max(numbers) == numbers[0]
 
 
 def _counts_rows(rows: list[list[Any]]) -> bool:
