@@ -168,7 +168,7 @@ def test_probabilities_need_a_threshold(form):
         ([0.5], "not a graph"),
         (["some text"], "not a graph"),
         ([[[0, 1], [1]]], "not a graph"),
-        ([PATH, [PATH, PATH]], "not a graph"),
+        ([PATH, PATH, [PATH, PATH]], "not a graph"),
         ([PATH, [nx.path_graph(3)] * 2], "not a graph"),
         ([np.ones((2, 3))], "square"),
         ([(np.zeros(3), np.eye(3)[1 - PATH.astype(int)])], "one channel for no edge"),

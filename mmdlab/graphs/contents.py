@@ -26,8 +26,8 @@ FIELDS = {
     "edge_index": r"edgeind(ex|ices)",
     "source": f"({ROLES['source']})s?",
     "target": f"({ROLES['target']})s?",
-    "x": TYPES,
-    "num_nodes": COUNTS,
+    "x": TYPES.pattern,
+    "num_nodes": COUNTS.pattern,
     "edge_weight": r"(edge)?weights?",
 }
 Splits = dict[str, Any]

@@ -187,7 +187,8 @@ def _set_columns(
         repeats = distinct(others[title], *known, u, v) - distinct(*known, u, v)
         return 2 * graphs <= len(u) and (in_blocks or repeats > BULK * len(u))
 
-    titles, chosen = list(others), {}
+    titles = list(others)
+    chosen: dict[str, list[str]] = {}
     for title in sorted(others, key=lambda title: (not SETS.fullmatch(plain(title)), len(set(others[title])))):
         if tells_apart(title, [ids, *chosen.values()]):
             chosen[title] = others.pop(title)

@@ -103,7 +103,7 @@ def _parts(item: Any) -> tuple[np.ndarray | None, Any]:
     return x, matrix
 
 
-def _filled(one_hot: np.ndarray) -> np.ndarray:
+def _filled(one_hot: np.ndarray) -> Any:
     filled = one_hot.any(2)
     return filled | filled.T
 

@@ -114,7 +114,8 @@ def _kind(graph: Any) -> tuple[Any, bool, bool]:
 def read_records(graphs: Iterable[Any], options: Options, first: int) -> Iterator[Arcs]:
     for (kind, undirected, listed), run in groupby(graphs, _kind):
         nodes: list[dict[str, Any]] = []
-        sizes, counts, ends, edges, gaps = [], [], [], [], 0
+        edges: list[dict[str, Any]] = []
+        sizes, counts, ends, gaps = [], [], [], 0
         for g, graph in enumerate(run, first):
             own, links = _node_link(graph)
             options.check_nodes([len(own)], g)

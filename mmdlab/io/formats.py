@@ -150,7 +150,7 @@ class Reader:
         length = math.prod(shape) * dtype.itemsize
         require(0 <= length <= size, "an array is cut short")
         # In pieces, because unpacking all at once takes twice the memory.
-        data = memoryview(np.empty(length, np.uint8))
+        data = np.empty(length, np.uint8).data
         filled = sum(stream.readinto(data[at : at + 2**22]) for at in range(0, length, 2**22))
         require(filled == length and not stream.read(1), "an array has the wrong length")
         return unpickle.array_from(data, dtype, shape, "F" if fortran else "C")
@@ -220,7 +220,7 @@ class Reader:
 
 
 def _one_graph(splits: dict[str, Any], path: Path) -> Any:
-    items = next(iter(splits.values())) if len(splits) == 1 else ()
+    items: Any = next(iter(splits.values())) if len(splits) == 1 else ()
     if len(items) != 1 or isinstance(items[0], Molecules) or len(getattr(items[0], "sizes", [0])) != 1:
         raise InputError(f"{path} does not hold just one graph. Give its own path, or move it.")
     return items[0]

@@ -94,5 +94,5 @@ def read(arrays: dict[str, Any], options: Options) -> GraphSet:
         texts = json.loads(arrays[name].tobytes())
         require(len(texts) == len(sizes) and all(isinstance(text, str | None) for text in texts), f"bad {name}")
         arcs.data[name] = np.array(list(texts), object)
-    kind = {"directed": bool(header.get("directed")), "weighted": "weights" in arrays}
+    kind: dict[str, Any] = {"directed": bool(header.get("directed")), "weighted": "weights" in arrays}
     return pack(arcs, Options(options.name, max_nodes=options.max_nodes, max_edges=options.max_edges, **kind), 0)

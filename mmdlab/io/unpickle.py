@@ -208,10 +208,11 @@ class EdgeIndex(np.ndarray):
 def _tensor_subclass(rebuild: Any, _: Any, args: Any, state: Any) -> Any:
     require(isinstance(rebuild, Function), "not a tensor")
     state = state if isinstance(state, dict) else {}
-    array = state["_data"] if "_data" in state else rebuild(*args)
+    array: Any = state["_data"] if "_data" in state else rebuild(*args)
     if isinstance(array, np.ndarray) and "_sparse_size" in state:
-        array = array.view(EdgeIndex)
-        array._sparse_size = tuple(state["_sparse_size"])
+        index = array.view(EdgeIndex)
+        index._sparse_size = tuple(state["_sparse_size"])
+        return index
     return array
 
 

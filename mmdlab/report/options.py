@@ -38,8 +38,10 @@ COMPARING = [
 
 # These go to `read_graphs` by name. `mmdlab inspect` takes them too.
 READING = [
+    _option("--directed", "Keep the direction of arcs.", is_flag=True),
+    _option("--weighted", "Keep the weights of edges.", is_flag=True),
     _option("--symmetrize", "Read one-way arcs as edges.", is_flag=True),
-    _option("--threshold", "Matrix entries above this are edges.", type=float),
+    _option("--threshold", "Only matrix entries and weights above this are edges.", type=float),
     _option("--drop-isolated", "Drop nodes with no edge, such as padding.", is_flag=True),
     _option("--largest-component", "Keep each graph's largest component.", is_flag=True),
     _option("--node-label", "The attribute that holds node labels.", metavar="NAME"),
