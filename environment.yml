@@ -19,7 +19,9 @@ dependencies:
   - networkx
   - pandas
   - scikit-learn
+  - pooch
   - pot
+  - requests
   - pytorch-cpu
   - pytorch_geometric
   - safetensors

@@ -12,11 +12,13 @@ from .evaluation.evaluator import Evaluator as Evaluator
 from .evaluation.evaluator import evaluate as evaluate
 from .evaluation.results import Evaluation as Evaluation
 from .evaluation.scoring import score as score
+from .evaluation.table import table as table
 from .graphs import GraphSet as GraphSet
 from .graphs import as_graphs as as_graphs
 from .io import read_graphs as read_graphs
 from .io import write_graphs as write_graphs
 from .metrics.embedding import feature_metrics as feature_metrics
+from .metrics.pgd import pgd as pgd
 from .metrics.two_sample import two_sample_test as two_sample_test
 from .perturbations import perturb as perturb
 from .selection.algorithm import select as select

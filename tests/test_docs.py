@@ -16,7 +16,10 @@ def test_links_lead_somewhere(page):
             assert heading in [title.lower().replace(" ", "-") for title in titles]
 
 
-@pytest.mark.parametrize(("name", "printed"), [("api.md", "Prefer A"), ("learned.md", "mmd2_rbf")])
+@pytest.mark.parametrize(
+    ("name", "printed"),
+    [("api.md", "Prefer A"), ("learned.md", "mmd2_rbf"), ("table.md", "Training set"), ("datasets.md", "4,096 graphs")],
+)
 def test_examples_run(name, printed, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / name).read_text(encoding="utf-8"), re.DOTALL)

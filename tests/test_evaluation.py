@@ -54,7 +54,7 @@ def test_models_are_ranked_tested_and_scaled(result):
     assert result.pairs.winner.tolist() == ["good", "good", "fair"]
     assert (result.pairs.high < 0).all()
     assert result.conclusion[0].startswith("Prefer good")
-    assert result.to_latex().count(r"\textbf") == 1
+    assert result.to_latex().count(r"\textbf{good}") == 1
 
 
 def test_scores_agree_with_score(evaluator, result):
@@ -109,7 +109,7 @@ def test_several_runs_show_their_spread(evaluator):
     row = unsteady.summary.loc["a"]
     assert (row.runs, row.mmd2, row.run_spread) == pytest.approx((3, np.mean(scores), np.std(scores, ddof=1)))
     assert unsteady.pairs.winner.isna().all()
-    assert "Run spread" in unsteady.to_latex()
+    assert "±" in repr(mmdlab.table(unsteady))
 
 
 def test_copies_are_flagged_and_never_preferred(evaluator, less_an_edge):
@@ -208,7 +208,7 @@ def test_a_published_protocol_a_descriptor_and_a_predicate():
     assert found.scores.mmd2.tolist() == [*mmdlab.score(TEST, planar(20, 2, 0.1), protocol="thompson").values()]
     assert "edges" in found.settings["descriptors"]
     assert found.summary.valid["a"] == 1
-    assert "orbit MMD" in found.to_latex()
+    assert "Orbit" in found.to_latex()
 
 
 def test_results_repeat_and_survive_a_round_trip(result, tmp_path):

@@ -7,6 +7,7 @@ import numpy as np
 from .._utils.errors import InputError, check_count
 from .._utils.threads import compiled
 from ..graphs import GraphSet, as_graphs
+from .graphlets import five_node_totals
 from .orbits import node_clustering, orbit_totals
 from .record import Descriptor, never, shares
 from .scaling import whitener
@@ -73,10 +74,27 @@ def spectral(graphs: Any, *, bins: int = 200) -> np.ndarray:
     return shares(spectral_counts(_with_nodes(graphs, bins), bins))
 
 
-def orbit(graphs: Any) -> np.ndarray:
-    """The mean over nodes of the 15 orbit counts."""
+def orbit(graphs: Any, *, size: int = 4) -> np.ndarray:
+    """The mean over nodes of the orbit counts of the connected graphlets on up to `size` nodes.
+
+    Parameters
+    ----------
+    graphs : graphs in any form that `as_graphs` takes
+    size : 4 or 5
+        Five-node counts cost about nodes × degree⁴ steps, and a set that needs over 1e11 is refused.
+
+    Returns
+    -------
+    ndarray
+        A row a graph, with 15 or 73 columns in Pržulj's order, which is ORCA's.
+    """
+    if size not in (4, 5):
+        raise InputError(
+            f"Orbits are counted for graphlets of up to 4 or 5 nodes, not {size!r}. Give size=4 or size=5."
+        )
     packed = _with_nodes(graphs)
-    return orbit_totals(packed) / packed.n_nodes[:, None]
+    larger = [five_node_totals(packed)] if size == 5 else []  # first, since it may refuse
+    return np.hstack([orbit_totals(packed), *larger]) / packed.n_nodes[:, None]
 
 
 def wavelet(graphs: Any, *, bins: int = 100) -> np.ndarray:

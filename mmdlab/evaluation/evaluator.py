@@ -17,7 +17,9 @@ from ..descriptors.registry import Given, in_use
 from ..graphs import GraphSet, as_graphs
 from ..graphs.admission import Admitted, Shared, admit, model_runs, warned
 from ..metrics.context import Model, Real
+from ..metrics.pgd import classifier_of
 from ..metrics.protocols import PROTOCOLS, PUBLISHED
+from ..metrics.ratio import convention_of, with_ratio
 from ..metrics.scores import run_scores
 from ..metrics.validity import Predicate, choose_rule
 from ..selection.algorithm import completed, select
@@ -37,6 +39,8 @@ class Evaluator:
     labels       False ignores node and edge labels.
     validity     "planar", "tree", "lobster", "grid", "sbm", a predicate on a networkx graph, None, or "auto"
                  for the narrowest of these rules that the reference keeps.
+    ratio        "defog" (the default) or "bergmeister". Needs a published protocol and `train`.
+    pgd          True adds PolyGraph Discrepancy by logistic regression; a scikit-learn-style classifier replaces it.
     """
 
     def __init__(
@@ -49,9 +53,13 @@ class Evaluator:
         descriptors: Given = None,
         labels: bool = True,
         validity: str | Predicate | None = "auto",
+        ratio: str | None = None,
+        pgd: Any = False,
         rng: Seed = 0,
     ) -> None:
         check_choice("protocol", protocol, PROTOCOLS)
+        options = {"validity": validity, "ratio": convention_of(ratio, protocol, train is not None), "pgd": pgd}
+        classifier_of(pgd)  # a wrong one is refused before the long work
         seed, given = seed_of(rng), as_graphs(reference, name="reference")
         if validity != "auto":
             choose_rule(validity, given)  # a mistyped rule is refused before the long work
@@ -65,12 +73,13 @@ class Evaluator:
         elif not isinstance(calibration, Calibration):
             calibration = Calibration.load(calibration)
         self.calibration = completed(calibration, records, fitting, seed)
-        self._real = Real(test, train, records, self.calibration, protocol, seed, {"validity": validity})
+        self._real = Real(test, train, records, self.calibration, protocol, seed, options)
 
     def score(self, samples: Any) -> dict[str, float]:
         """Flat floats for a training log: the ranking score "mmd2", and MMD² for each descriptor.
 
-        Under a published protocol, its scores instead. If an untrained model leaves too few graphs with any
+        Under a published protocol, its scores instead, and with `train` their "ratio".
+        If an untrained model leaves too few graphs with any
         nodes to estimate from, there is a warning and every value is infinite.
         """
         samples = as_graphs(samples, name="samples")
@@ -83,7 +92,7 @@ class Evaluator:
         protocol = self._real.protocol
         model = self._model("samples", [samples], least=1 if protocol in PUBLISHED else 2)
         (scores,) = run_scores(self._real, protocol, model)
-        return {"mmd2" if name == "ranking" else name: value for name, value in scores.items()}
+        return {"mmd2" if name == "ranking" else name: value for name, value in with_ratio(self._real, scores).items()}
 
     def evaluate(self, models: Mapping[str, Any]) -> Evaluation:
         """Compare {name: samples}. A list of sample sets under one name holds several runs of that model."""
@@ -126,6 +135,8 @@ def evaluate(
     descriptors: Given = None,
     labels: bool = True,
     validity: str | Predicate | None = "auto",
+    ratio: str | None = None,
+    pgd: Any = False,
     rng: Seed = 0,
 ) -> Evaluation:
     """Compare models, {name: samples}, with the reference. The options are those of `Evaluator`.
@@ -144,6 +155,8 @@ def evaluate(
         descriptors=descriptors,
         labels=shared.node_labels or shared.edge_labels,
         validity=validity,
+        ratio=ratio,
+        pgd=pgd,
         rng=rng,
     ).evaluate(runs)
     return replace(result, warnings=[*shared.notes, *result.warnings])

@@ -5,6 +5,7 @@ from .._utils.frames import frame_from_json, frame_to_json
 from ..selection.calibration import calibration_from_json, calibration_to_json
 from . import conclusions, tables
 from .comparison import Comparison
+from .table import table
 
 FORMAT_VERSION = 1
 
@@ -28,12 +29,12 @@ class Evaluation(Comparison):
         return conclusions.conclude(self)
 
     def to_latex(self) -> str:
-        """A booktabs table. A score is bold only if its model beat every other."""
-        return tables.latex(self)
+        """The paper's table for this one dataset: `mmdlab.table(self).to_latex()`."""
+        return table(self).to_latex()
 
     def save(self, path: PathLike) -> None:
         content = {"settings": self.settings, "warnings": self.warnings}
-        content |= {name: frame_to_json(table) for name, table in self.tables.items()}
+        content |= {name: frame_to_json(frame) for name, frame in self.tables.items()}
         save_json(path, "evaluation", FORMAT_VERSION, content | {"calibration": calibration_to_json(self.calibration)})
 
     @staticmethod
@@ -41,7 +42,7 @@ class Evaluation(Comparison):
         with loading_json(path, "evaluation", FORMAT_VERSION) as stored:
             settings, warnings = stored.pop("settings"), stored.pop("warnings")
             calibration = calibration_from_json(stored.pop("calibration"))
-            found = {name: frame_from_json(table) for name, table in stored.items() if isinstance(table, dict)}
+            found = {name: frame_from_json(frame) for name, frame in stored.items() if isinstance(frame, dict)}
             return Evaluation(found, calibration, settings, warnings)
 
     def __repr__(self) -> str:

@@ -1,4 +1,4 @@
-"""An evaluation's tables as text, HTML, LaTeX and CSV. Users' names stay text in each."""
+"""An evaluation's tables as text, HTML and CSV. Users' names stay text in each."""
 
 import math
 from collections.abc import Callable
@@ -13,20 +13,6 @@ from .conclusions import clear_winner, conclude
 REAL = "(real graphs)"
 MISSING = "–"
 SHARES = {"valid": "Valid", "unique": "Unique", "novel": "Novel", "near_copies": "Near copies"}
-LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",  # either would be read as part of the line break before it
-    "*": "{*}",
-    "\n": " ",
-    "²": "$^2$",
-    "±": r"$\pm$",
-    MISSING: "--",
-}
 STYLE = """<style>
 table.mmdlab {border-collapse: collapse; margin: .8em 0; font-size: .88em; font-variant-numeric: tabular-nums}
 table.mmdlab th, table.mmdlab td {padding: .3em .55em; text-align: right; border-bottom: 1px solid #8884}
@@ -114,18 +100,6 @@ def text(result: Comparison) -> str:
     return "\n".join(
         [headline, "", *(f"- {line}" for line in lines), "", table, *(f"Warning: {w}" for w in result.warnings)]
     )
-
-
-def latex(result: Comparison) -> str:
-    table, escapes = summary_table(result), str.maketrans(LATEX)
-    rows = [[value.translate(escapes) for value in row] for row in [table.columns, *table.to_numpy()]]
-    if clear_winner(result):
-        column = table.columns.get_loc("MMD²")
-        rows[1][column] = rf"\textbf{{{rows[1][column]}}}"
-    head, *models, real = (" & ".join(row) + r" \\" for row in rows)
-    begin = rf"\begin{{tabular}}{{l{'r' * (table.shape[1] - 1)}}}"
-    lines = [begin, r"\toprule", head, r"\midrule", *models, r"\midrule", real, r"\bottomrule", r"\end{tabular}"]
-    return "\n".join(lines) + "\n"
 
 
 def csv(frame: pd.DataFrame) -> str:

@@ -6,10 +6,12 @@ For any classifier c, the probability of "reference", on graphs that it was not 
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from .._utils.errors import InputError
 from .._utils.randomness import at_most
 from ..descriptors.record import stacked
 from ..descriptors.scaling import standardiser
@@ -19,6 +21,30 @@ LEAST, MOST = 12, 1000  # graphs a side
 SPLITS = 4  # each is used in both directions
 COMPONENTS = 15
 MOST_ITERATIONS = 200
+EPSILON = 1e-10  # keeps one confident mistake from costing infinitely much
+
+
+def divergence(model: Any, features: np.ndarray, real: np.ndarray, fit: np.ndarray, held: np.ndarray) -> float:
+    """The bound on the squared distance, from `model` fitted to the rows `fit` and tried on the rows `held`.
+
+    `real` marks the rows of real graphs. Features that never vary tell nothing, and no model is fitted to them.
+    """
+    if (features[fit] == features[fit[0]]).all():
+        return 0.0
+    model.fit(features[fit], real[fit].astype(int))
+    chances = np.asarray(model.predict_proba(features[held]), float)
+    if chances.shape != (len(held), 2) or not ((chances >= 0) & (chances <= 1)).all():
+        raise InputError(
+            f"{type(model).__name__}.predict_proba did not give two probabilities for each graph. "
+            "Give a classifier that follows scikit-learn's interface."
+        )
+    of_real, of_samples = chances[real[held], 1], 1 - chances[~real[held], 1]
+    return float(1 + (np.log2(of_real + EPSILON).mean() + np.log2(of_samples + EPSILON).mean()) / 2)
+
+
+def distance(squared: float) -> float:
+    """A bound below zero says nothing, and becomes zero."""
+    return float(np.sqrt(np.clip(squared, 0, 1)))
 
 
 def _compact(pooled: np.ndarray) -> np.ndarray:
@@ -34,37 +60,47 @@ def _compact(pooled: np.ndarray) -> np.ndarray:
     return standardiser(features)(features)
 
 
-def _divergence(features: np.ndarray, fit: np.ndarray, held: np.ndarray) -> float:
-    """The bound on the squared distance. Row i is real and row i + len/2 a sample, so every part is balanced."""
+def _balanced(features: np.ndarray, fit: np.ndarray, held: np.ndarray) -> float:
+    """Row i is real and row i + len/2 a sample, so every part is balanced."""
     half = len(features) // 2
+    if np.allclose(features[fit].mean(axis=0), features[fit + half].mean(axis=0)):
+        return 0.0  # the best linear model is chance, where Newton's line search would warn that it cannot move
     model = LogisticRegression(solver="newton-cholesky", max_iter=MOST_ITERATIONS)
-    model.fit(features[np.concatenate((fit, fit + half))], np.repeat([1, 0], len(fit)))
+    real = np.arange(len(features)) < half
+    bound = divergence(model, features, real, np.concatenate((fit, fit + half)), np.concatenate((held, held + half)))
     if model.n_iter_.max() >= MOST_ITERATIONS:
         raise ArithmeticError("The classifier for the Jensen-Shannon bound did not converge.")
-    margins = np.concatenate((model.decision_function(features[held]), -model.decision_function(features[held + half])))
-    return float(1 - np.logaddexp(0, -margins).mean() / np.log(2))
+    return bound
+
+
+def _canonical_order(pooled: Sequence[np.ndarray]) -> np.ndarray:
+    """The rows, sorted by their content alone: by a fixed projection of the first descriptor, then of the next."""
+    keys = [np.einsum("ij,j", values, np.sin(np.arange(values.shape[1]) + 1.0)).round(9) for values in pooled]
+    return np.lexsort(keys[::-1])
 
 
 def js_bound(pooled: Sequence[np.ndarray], m: int, rng: np.random.Generator) -> float:
     """From 0 (no classifier does better than chance) to 1 (perfect separation); NaN below 12 graphs a side.
 
     Each matrix in `pooled` is one descriptor, with the m real rows first. The descriptor is chosen by
-    cross-validation inside the fitted half, and the bound is averaged over splits.
+    cross-validation inside the fitted half, and the bound is averaged over splits. The splits are drawn from
+    sorted rows, so the order in which the graphs came does not matter.
     """
-    n = len(pooled[0]) - m
-    size = min(m, n, MOST)
+    size = min(m, len(pooled[0]) - m, MOST)
     if size < LEAST:
         return np.nan
-    chosen = np.concatenate((rng.permutation(at_most(m, size, rng)), m + rng.permutation(at_most(n, size, rng))))
+    order = _canonical_order(pooled)
+    sides = order[order < m], order[order >= m]
+    chosen = np.concatenate([side[rng.permutation(at_most(len(side), size, rng))] for side in sides])
     candidates = [_compact(values[chosen]) for values in pooled]
     bounds = []
     for _ in range(SPLITS):
         halves = np.array_split(rng.permutation(size), 2)
         for fit, held in (halves, halves[::-1]):
             a, b = np.array_split(fit, 2)
-            best = np.argmax([_divergence(x, a, b) + _divergence(x, b, a) for x in candidates])
-            bounds.append(_divergence(candidates[best], fit, held))
-    return float(np.sqrt(np.clip(np.mean(bounds), 0, 1)))
+            best = np.argmax([_balanced(x, a, b) + _balanced(x, b, a) for x in candidates])
+            bounds.append(_balanced(candidates[best], fit, held))
+    return distance(float(np.mean(bounds)))
 
 
 def for_model(real: Real, model: Model) -> Findings:

@@ -6,6 +6,8 @@ FILES = [
     "ranking",
     "two_sample",
     "scores",
+    "ratio",
+    "pgd",
     "rewiring",
     "classifier",
     "novelty",

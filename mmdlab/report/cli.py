@@ -59,6 +59,20 @@ def evaluate(out: str, no_report: bool, **values: Any) -> None:
     click.echo(f"Report: {folder / 'report.html'}")
 
 
+@main.command()
+@click.argument("folders", nargs=-1, required=True, metavar="[NAME=]DIR...")
+@click.option("--out", metavar="FILE", help="Write LaTeX here; or HTML or CSV, if the name ends in .html or .csv.")
+@click.option("--columns", multiple=True, metavar="A,B,...", help="Such as degree,ratio,vun, in place of the usual.")
+def table(folders: tuple[str, ...], out: str | None, columns: tuple[str, ...]) -> None:
+    """Make a paper's table from the folders of `mmdlab evaluate`, one for each dataset."""
+    from . import tabulate
+
+    made = tabulate.from_folders(folders, columns)
+    if out:
+        tabulate.write(made, out)
+    click.echo(f"{made!r}\n\nTable: {out}" if out else repr(made))
+
+
 def _parameter_file(path: Path) -> dict[str, Any]:
     try:
         content = yaml.safe_load(path.read_bytes()) or {}

@@ -12,7 +12,7 @@ from .._utils.files import check_writable, write_text
 from ..evaluation import tables
 from ..evaluation.evaluator import evaluate
 from ..evaluation.results import Evaluation
-from ..graphs import GraphSet
+from ..graphs import GraphSet, as_graphs
 from ..graphs.admission import Shared
 from . import options, paths
 from .outcome import Outcome
@@ -67,7 +67,7 @@ def compute(parameters: dict[str, Any]) -> tuple[Evaluation, GraphSet, GraphSet 
 def _graphs(
     own: Mapping[str, Any], reading: Mapping[str, Any]
 ) -> tuple[GraphSet, GraphSet | None, dict[str, list[GraphSet]]]:
-    if not own.keys() & {"models", "reference", "train"}:
+    if not own.keys() & {"models", "reference", "train", "dataset"}:
         train, reference, samples = datasets.example()
         return reference, train, {name: [graphs] for name, graphs in samples.items()}
     if "models" not in own:
@@ -77,6 +77,13 @@ def _graphs(
 
 def _real_graphs(own: Mapping[str, Any], reading: Mapping[str, Any]) -> tuple[GraphSet, GraphSet | None]:
     """The reference and the training set."""
+    if "dataset" in own:
+        if own.keys() & {"reference", "train"}:
+            raise InputError("A dataset has its own reference and training set. Name it or the files, not both.")
+        dataset = datasets.load(own["dataset"])
+        # The other options are about the samples' files.
+        cleaning = {name: reading[name] for name in ("drop_isolated", "largest_component") if name in reading}
+        return as_graphs(dataset.test, **cleaning), as_graphs(dataset.train, **cleaning)
     if "reference" not in own:
         raise InputError(
             "There is no reference. Name the file of real test graphs: --reference FILE on the command line, "

@@ -19,6 +19,7 @@ OWN = [
     click.Argument(["models"], nargs=-1, metavar="[[NAME=]FILE]..."),
     _option("--reference", "The real test graphs.", metavar="FILE[:SPLIT]"),
     _option("--train", "The training graphs: they set the kernels, baseline and novelty.", metavar="FILE[:SPLIT]"),
+    _option("--dataset", "A published dataset, such as planar, in place of --reference and --train.", metavar="NAME"),
     _option("--features", "Add graphcl, infograph, random or a saved encoder.", metavar="NAME", multiple=True),
     _option("--descriptor", "Add a function from a set of graphs to rows.", metavar="MODULE:FUNCTION", multiple=True),
     _option(
@@ -32,6 +33,8 @@ OWN = [
 # These go to `evaluate` by name.
 COMPARING = [
     _option("--protocol", "Add published scores to the table.", type=click.Choice(PROTOCOLS, case_sensitive=False)),
+    _option("--ratio", "The Ratio's convention: defog (the default) or bergmeister.", metavar="NAME"),
+    _option("--pgd", "Add PolyGraph Discrepancy, by logistic regression.", is_flag=True),
     _option("--calibration", "Reuse a saved calibration.json.", metavar="FILE"),
     _option("--labels/--no-labels", "Whether node and edge labels count; by default they do."),
 ]

@@ -1,0 +1,177 @@
+"""The paper's table as LaTeX. It is plain ASCII, so that pdflatex takes it whatever the names hold."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from .columns import Cell, Column, Group, Row
+
+SPECIAL = {char: "\\" + char for char in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "`": "{`}",  # after ! or ? it would turn them over
+    "[": "{[}",  # either would be read as part of the line break before it
+    "*": "{*}",
+    "–": "{--}",
+    "—": "{---}",
+    "‘": "{`}",
+    "’": "'",
+    "“": "{``}",
+    "”": "{''}",
+}
+LETTERS = {"ß": "ss", "æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "ı": "i"}
+SPECIAL |= {char: rf"{{\{name}}}" for char, name in LETTERS.items()}
+MATH = {
+    "±": r"\pm", "×": r"\times", "·": r"\cdot", "−": "-", "≥": r"\geq", "≤": r"\leq", "≠": r"\neq", "≈": r"\approx",
+    "∞": r"\infty", "→": r"\rightarrow", "←": r"\leftarrow", "↑": r"\uparrow", "↓": r"\downarrow", "∇": r"\nabla",
+    "†": r"^\dagger", "‡": r"^\ddagger", "°": r"^\circ", "ℓ": r"\ell", "√": r"\surd", "∈": r"\in", "ς": r"\varsigma",
+}  # fmt: skip
+# Unicode spells lambda without its b. The Greek letters that look like Latin ones have no command.
+GREEK = {char: unicodedata.name(char).split()[-1].lower().replace("md", "mbd") for char in "αβγδεζηθικλμνξπρστυφχψω"}
+MATH |= {char: "\\" + name for char, name in GREEK.items()}
+MATH |= {char.upper(): "\\" + GREEK[char].capitalize() for char in "γδθλξπσυφψω"}
+SPECIAL |= dict(zip("οΑΒΕΖΗΙΚΜΝΟΡΤΧ", "oABEZHIKMNOPTX", strict=True))
+MATH |= {char: f"^{digit}" for digit, char in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")}
+MATH |= {char: f"_{digit}" for digit, char in enumerate("₀₁₂₃₄₅₆₇₈₉")}
+SPECIAL |= {char: f"${command}$" for char, command in MATH.items()}
+ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
+)
+
+MOST_COLUMNS = 16  # datasets that would pass this go on below the others
+ROOMY = 90  # characters in a line that a page takes unshrunk. Past it, ± goes under its value, and then titles are cut
+NAME_WIDTH, TITLE_WIDTH = 20, 10  # characters, past which a model's name or a column's title is wrapped
+STACKED = r"\def\stacked#1#2{\vtop{\halign{\hfil##\cr\strut#1\cr\noalign{\kern-2pt}\scriptsize\strut#2\cr}\kern2pt}}"
+SHRINK = r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi"
+
+
+def _character(char: str) -> str:
+    if char in SPECIAL:
+        return SPECIAL[char]
+    if char.isspace():
+        return " "
+    if char.isascii() and char.isprintable():
+        return char
+    plain = unicodedata.normalize("NFKD", char)
+    base, accent = plain[0], plain[1:]
+    if base.isascii() and base.isalpha() and accent in ACCENTS:
+        return rf"\{ACCENTS[accent]}{{{base}}}"
+    if plain != char and all(part.isascii() or part in SPECIAL for part in plain):
+        return "".join(map(_character, plain))
+    return f"(U+{ord(char):04X})"  # pdflatex has no glyph for it, and this keeps names apart
+
+
+def escape(text: str, *, breakable: bool = False) -> str:
+    """Text that LaTeX prints as it is. If `breakable`, a line may end inside a long word."""
+    pieces, unbroken = [], 0
+    for char in unicodedata.normalize("NFC", text):
+        piece = _character(char)
+        unbroken = 0 if piece == " " else unbroken + _width(char)
+        if breakable and unbroken > 8:
+            pieces.append(r"\penalty99{}")
+            unbroken = _width(char)
+        pieces.append(piece)
+        if breakable and char in "_/-=,":
+            pieces.append(r"\allowbreak{}")
+            unbroken = 0
+    return re.sub("(?<![{-])-(?=-)", "{-}", "".join(pieces))
+
+
+def _width(text: str) -> int:
+    """Roughly, in digits."""
+    return sum(8 if _character(char).startswith("(U+") else 1 + (char in "MW%@") for char in text)
+
+
+def _wrapped(text: str, most: int, ems: float, *, heading: bool) -> str:
+    if _width(text) <= most:
+        return escape(text)
+    line, align = ("b", r"\centering") if heading else ("t", r"\raggedright")
+    return rf"\parbox[{line}]{{{ems:g}em}}{{{align}\strut {escape(text, breakable=True)}\strut}}"
+
+
+def _cell(cell: Cell, stacked: bool) -> str:
+    value = escape(cell.value.replace("-", "−")) or "--"
+    value = rf"\textbf{{{value}}}" if cell.bold else value
+    marks = rf"\rlap{{{escape(cell.marks)}}}" if cell.marks else ""  # of no width, so that digits stay in line
+    if not cell.spread:
+        return value + marks
+    if stacked:
+        return rf"\stacked{{{value}{marks}}}{{$\pm${cell.spread}}}"
+    return rf"{value}{{\scriptsize\,$\pm${cell.spread}}}{marks}"
+
+
+def _title(column: Column, crowded: bool) -> str:
+    title = column.short if crowded and column.short else column.title
+    return _wrapped(title, TITLE_WIDTH, 5.5, heading=True) + escape(column.arrow)
+
+
+def _line_width(rows: Sequence[Row], groups: Sequence[Group], *, stacked: bool) -> int:
+    width = min(max(_width(row.name) for row in rows), NAME_WIDTH)
+    for column, cells in (pair for group in groups for pair in group.cells.items()):
+        entries = (len(cell.value) + (0 if stacked else len(cell.spread)) for cell in cells)
+        width += max(min(len(column.title), TITLE_WIDTH) + 1, *entries) + 1
+    return width
+
+
+def _band(rows: Sequence[Row], groups: Sequence[Group], stacked: bool, crowded: bool) -> list[str]:
+    """The heading and the rows of some datasets, side by side."""
+
+    def line(entries: Sequence[str]) -> str:
+        return " & ".join(entries) + r" \\"
+
+    lines, spans, rules, first = [], [], "", 2
+    for dataset, cells in groups:
+        name = _wrapped(dataset, 6 * len(cells), max(3 * len(cells), 5.5), heading=True)
+        spans.append(rf"\multicolumn{{{len(cells)}}}{{c}}{{{name}}}")
+        rules += rf"\cmidrule(l){{{first}-{first + len(cells) - 1}}}"
+        first += len(cells)
+    if any(group.dataset for group in groups):
+        lines += [line(["", *spans]), rules]
+    columns = [pair for group in groups for pair in group.cells.items()]
+    lines.append(line(["Model", *(_title(column, crowded) for column, _ in columns)]))
+    for i, row in enumerate(rows):
+        if i == 0 or rows[i - 1].real != row.real:
+            lines.append(r"\midrule")
+        name = _wrapped(row.name, NAME_WIDTH, 9, heading=False)
+        lines.append(line([rf"\textbf{{{name}}}" if row.bold else name, *(_cell(c[i], stacked) for _, c in columns)]))
+    return lines
+
+
+def latex(rows: Sequence[Row], groups: Sequence[Group], caption: str) -> str:
+    """A box as wide as the line, with the caption under the table. It is no float, so it may be put into one."""
+    bands: list[list[Group]] = []
+    for group in groups:
+        if not bands or sum(len(each.cells) for each in (*bands[-1], group)) > MOST_COLUMNS:
+            bands.append([])
+        bands[-1].append(group)
+    stacked = any(_line_width(rows, band, stacked=False) > ROOMY for band in bands)
+    crowded = any(_line_width(rows, band, stacked=True) > ROOMY for band in bands)
+    widest = max(bands, key=lambda band: sum(len(group.cells) for group in band))
+    layout = r"@{\hspace{1.2em}}".join("r" * len(group.cells) for group in widest)
+    body = "\n\\midrule\n".join("\n".join(_band(rows, band, stacked, crowded)) for band in bands)
+    lines = [
+        "% Needs the booktabs package, and graphicx if it is to shrink to the width of the text.",
+        r"\noindent\begin{minipage}{\linewidth}",
+        rf"\centering\small\setlength{{\tabcolsep}}{{{2.5 if crowded else 4}pt}}",
+        *[STACKED] * (r"\stacked{" in body),
+        rf"\sbox0{{\begin{{tabular}}{{@{{}}l{layout}}}",
+        r"\toprule",
+        body,
+        r"\bottomrule",
+        r"\end{tabular}}",
+        SHRINK,
+        r"\leavevmode\usebox0\par\smallskip",
+        rf"\raggedright\scriptsize {_caption(caption)}",
+        r"\end{minipage}%",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _caption(text: str) -> str:
+    """Its only long words are parts of the user's names."""
+    return " ".join(escape(word, breakable=_width(word) > NAME_WIDTH) for word in text.split(" "))

@@ -1,0 +1,124 @@
+"""What a result says about one column of the paper's table, and whether a model's lead in it is more than noise."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.stats import fisher_exact, ttest_ind_from_stats
+
+from ..mmd.permutation import ALPHA
+from .columns import COLUMNS, Column
+from .comparison import Comparison
+from .conclusions import clear_winner, copiers
+
+
+class Readings:
+    """One `Evaluation`, read by column. Results from before `runs` was stored give what their summary holds."""
+
+    def __init__(self, result: Comparison) -> None:
+        self.result, self.summary = result, result.summary
+        self.protocol = result.settings["protocol"]
+        self.preferred, self.copiers = clear_winner(result), copiers(result)
+        self.runs = result.tables.get("runs", pd.DataFrame())
+        scores = result.scores[(result.scores.protocol == self.protocol) & (result.scores.descriptor != "ranking")]
+        self.scores = {name: rows.set_index("model") for name, rows in scores.groupby("descriptor", sort=False)}
+        self.rates = {name: rows.set_index("model") for name, rows in result.rates.groupby("rate")}
+
+    @property
+    def models(self) -> list[str]:
+        """In the order in which they were given."""
+        given = [name for name in self.result.settings["models"] if name in self.summary.index]
+        return list(dict.fromkeys([*given, *self.summary.index]))
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """The columns that have a value, in the order in which papers print them."""
+        known = [key for key in COLUMNS if self.means(key).notna().any()]
+        return [*known, *(key for key in self.scores if key not in known)]
+
+    @cached_property
+    def sizes(self) -> pd.Series:
+        """The graphs that were scored in a run of each model, on average."""
+        return (self.summary.graphs / self.summary.runs).round().astype(int)
+
+    @property
+    def typical(self) -> str:
+        """The model of middling sample size, at whose size the real graphs' scores are shown."""
+        return self.sizes.sort_values(kind="stable").index[(len(self.sizes) - 1) // 2]
+
+    def _over_runs(self, key: str, statistic: str) -> pd.Series:
+        return self.runs.groupby("model")[key].agg(lambda values: getattr(values, statistic)(skipna=False))
+
+    def means(self, key: str) -> pd.Series:
+        if key in self.scores:
+            return self.scores[key].mmd2
+        if key in self.runs:
+            return self._over_runs(key, "mean")
+        return self.summary[key] if key in self.summary else pd.Series(np.nan, self.summary.index)
+
+    def spreads(self, key: str) -> pd.Series:
+        """The standard deviation over runs, which one run does not have."""
+        if key in self.runs:
+            return self._over_runs(key, "std")
+        return self.summary.run_spread if key == "mmd2" else pd.Series(np.nan, self.summary.index)
+
+    def of_train(self, key: str) -> float:
+        if self.result.settings["train"] is None:
+            return math.nan
+        if key in self.scores:
+            return self.scores[key].baseline.iloc[0]
+        by_definition = {"ratio": 1.0, "novel": 0.0, "novel_of_unique": 0.0, "vun": 0.0}
+        return self.summary.baseline.iloc[0] if key == "mmd2" else by_definition.get(key, math.nan)
+
+    def of_real(self, key: str) -> float:
+        """What fresh real graphs get in place of the samples."""
+        if key in self.rates:
+            return self.rates[key].real.iloc[0]
+        if (self.protocol == "calibrated" and key in self.scores) or key == "mmd2":
+            return 0.0  # the estimator is unbiased
+        return self.means(f"{key}_real")[self.typical]
+
+    def on_floor(self, key: str, model: str) -> bool:
+        return key in self.scores and bool(self.scores[key].on_floor[model])
+
+    def leads(self, column: Column, model: str) -> bool:
+        """Whether `model` is better in this column than every other, each time by a test."""
+        rivals = [name for name in self.summary.index if name != model]
+        return not self.on_floor(column.key, model) and all(self._beats(column, model, rival) for rival in rivals)
+
+    def _beats(self, column: Column, model: str, rival: str) -> bool:
+        key, pair = column.key, [model, rival]
+        if key == "mmd2":
+            pairs = self.result.pairs
+            return bool((pairs.winner[pairs.a.isin(pair) & pairs.b.isin(pair)] == model).any())
+        means, spreads = self.means(key)[pair].to_numpy(), self.spreads(key)[pair].to_numpy()
+        if not (means[0] > means[1] if column.higher else means[0] < means[1]):
+            return False
+        # A share that is the same in every run has no spread, but its counts still vary by chance.
+        if key in self.rates and not _counts_differ(self.rates[key].loc[pair]):
+            return False
+        if np.isfinite(spreads).all() and spreads.any():
+            ours, theirs = zip(means, spreads, self.summary.runs[pair], strict=True)
+            return ttest_ind_from_stats(*ours, *theirs, equal_var=False).pvalue / 2 <= ALPHA
+        if key in self.rates:
+            return True
+        # A biased MMD is a distance between sets. Two samples of one model therefore differ in their distance from
+        # the reference by no more than their distance from each other, which the real graphs' band bounds.
+        return math.sqrt(max(means[1], 0)) - math.sqrt(max(means[0], 0)) > math.sqrt(self._noise(key, pair))
+
+    def _noise(self, key: str, pair: list[str]) -> float:
+        """The top of the band for two real sets of these models' sizes; infinite for what is no biased MMD²."""
+        if key == "ratio":
+            high = self.means("ratio_high")[pair]
+        elif key in self.scores and self.protocol != "calibrated":
+            high = self.scores[key].band_high[pair]
+        else:
+            return math.inf
+        inverse = 1 / self.sizes[pair]
+        return max((high * inverse.sum() / (inverse + 1 / self.result.settings["reference"]["graphs"])).max(), 0)
+
+
+def _counts_differ(rates: pd.DataFrame) -> bool:
+    table = np.column_stack((rates["count"], rates.total - rates["count"]))
+    return fisher_exact(table).pvalue <= ALPHA

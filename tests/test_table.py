@@ -1,0 +1,163 @@
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import mmdlab
+from mmdlab import Evaluation, InputError
+from mmdlab.cli import main
+from mmdlab.datasets import generate
+from mmdlab.evaluation.columns import Column
+from mmdlab.evaluation.latex import escape
+from mmdlab.evaluation.table import _decimals, _number
+
+TITLES = ["Degree", "Clustering", "Orbit", "Spectral", "Wavelet", "Ratio", "V.U.N."]
+GOOD, BAD, ODD = "β-VAE (k≥3)", "模型 a_b 50% & <b>co</b>", "[runs]/lr=1e-4_" + "W" * 70 + '--$#~^\\{"é'
+
+
+def runs(family, seeds, level=0.0):
+    return [mmdlab.perturb(generate(family, 24, nodes=20, rng=seed), "rewire_edges", level) for seed in seeds]
+
+
+@pytest.fixture(scope="module")
+def evaluators(stored):
+    """Published scores use no calibration, so a stored one saves the time of a selection."""
+    options = {"protocol": "spectre", "calibration": stored / "calibration_v1.json"}
+    return {
+        family: mmdlab.Evaluator(runs(family, [1])[0], train=generate(family, 60, nodes=20, rng=2), **options)
+        for family in ("planar", "tree")
+    }
+
+
+@pytest.fixture(scope="module")
+def results(evaluators):
+    planar = {BAD: runs("planar", (3, 4, 5), 0.3), GOOD: runs("planar", (6, 7, 8)), ODD: runs("planar", (9,), 0.5)}
+    trees = {GOOD: runs("tree", (3, 4)), BAD: runs("tree", (5, 6))}
+    return {"Planar": evaluators["planar"].evaluate(planar), "Trees & 树": evaluators["tree"].evaluate(trees)}
+
+
+def bold_rows(table):
+    return [row.name for i, row in enumerate(table._rows) if row.bold or any(bold_columns(table, i))]
+
+
+def bold_columns(table, i):
+    return [(name, column.title) for name, cells in table._groups for column in cells if cells[column][i].bold]
+
+
+def test_the_default_table_has_the_papers_columns_and_rows(results):
+    table, planar = mmdlab.table(results), results["Planar"]
+    assert table.frame.columns.tolist() == [(dataset, title) for dataset in results for title in TITLES]
+    assert table.frame.index.tolist() == ["Training set", "Real graphs", BAD, GOOD, ODD]
+    by_run = [
+        mmdlab.score(generate("planar", 24, nodes=20, rng=1), run, protocol="spectre")
+        for run in runs("planar", (6, 7, 8))
+    ]
+    orbits = [scores["orbit"] for scores in by_run]
+    assert table.frame.loc[GOOD, ("Planar", "Orbit")] == pytest.approx(np.mean(orbits))
+    assert table.spread.loc[GOOD, ("Planar", "Orbit")] == pytest.approx(np.std(orbits, ddof=1))
+    assert table.frame["Planar"].Ratio[["Training set", "Real graphs", BAD]].tolist() == pytest.approx(
+        [1, planar.summary.ratio_real[BAD], planar.summary.ratio[BAD]]
+    )
+    assert table.spread.loc[ODD].isna().all()
+    assert table.frame.loc[ODD, "Trees & 树"].isna().all()
+    assert np.isfinite(table.frame.loc[GOOD]).all()
+    assert re.search(r"Trees & 树: The Ratio skips Clustering", table.caption)
+    assert planar.to_latex() == mmdlab.table(planar).to_latex()
+
+
+def test_only_the_preferred_model_is_bold_and_only_where_it_is_ahead(results, evaluators):
+    table = mmdlab.table(results)
+    assert bold_rows(table) == [GOOD]
+    assert {("Planar", "Ratio"), ("Planar", "V.U.N.")} <= set(bold_columns(table, 3))
+    assert {dataset for dataset, _ in bold_columns(table, 3)} == {"Planar"}  # the two tree models are equal
+    assert r"\textbf" not in results["Trees & 树"].to_latex()
+
+    # A copier scores like the training set, so it is ahead in every distance.
+    copies = generate("planar", 60, nodes=20, rng=2)
+    copied = mmdlab.table(evaluators["planar"].evaluate({"copier": copies, "fair": runs("planar", (3,), 0.2)}))
+    assert copied.frame[""].Ratio["copier"] < copied.frame[""].Ratio["fair"]
+    assert "copier" not in bold_rows(copied)
+    assert ("", "Ratio") not in bold_columns(copied, 3)
+    assert "‡ Many of these samples are near copies" in copied.caption
+
+
+def test_a_score_on_its_floor_has_a_footnote(evaluators):
+    reference, samples = runs("planar", (1, 3))
+    result = mmdlab.evaluate(reference, {"a": samples}, protocol="gdss", calibration=evaluators["planar"].calibration)
+    table = mmdlab.table(result)
+    ((_, cells),) = table._groups
+    assert {column.title: each[-1].marks for column, each in cells.items()} == {
+        "Degree": "", "Clustering": "", "Orbit": "", "Spectral": "†", "Valid": "", "Unique": ""
+    }  # fmt: skip
+    assert "† On its floor" in table.caption
+
+
+def test_columns_are_chosen_by_key_or_title(results):
+    table = mmdlab.table(results, columns=["V.U.N.", "ratio", "mmd²", "VALID"])
+    assert table.frame["Planar"].columns.tolist() == ["V.U.N.", "Ratio", "MMD²", "Valid"]
+    for columns, message in ((["pgd"], "no column 'pgd'.*degree"), ([], "none of the columns")):
+        with pytest.raises(InputError, match=message):
+            mmdlab.table(results, columns=columns)
+    for wrong in ({}, {"a": "out/results.json"}, [results["Planar"]]):
+        with pytest.raises(InputError, match="result of `evaluate`"):
+            mmdlab.table(wrong)
+
+
+def test_a_column_has_one_notation_and_hides_no_value():
+    score, share = Column("a", "A", ""), Column("b", "B", "", decimals=1, share=True)
+    assert [_decimals(score, pd.Series(values)) for values in ([0.5, 2e-4], [0.5, 2e-5], [0.5, 0, 1e-9])] == [4, 5, 4]
+    assert [_number(value, share, 1) for value in (0, 1e-5, 0.85, 0.9999, 1)] == ["0.0", "0.1", "85.0", "99.9", "100.0"]
+
+
+def test_names_stay_text(results):
+    table = mmdlab.table(results)
+    assert "<b>co</b>" not in table.to_html()
+    assert "&lt;b&gt;co&lt;/b&gt;" in table.to_html()
+    assert table.to_latex().isascii()
+    assert escape("λ≥é_1--模") == r"$\lambda$$\geq$\'{e}\_1{-}-(U+6A21)"
+
+
+def test_a_result_of_version_1_has_a_table(stored):
+    result = Evaluation.load(stored / "evaluation_v1.json")
+    table = mmdlab.table(result)
+    assert table.frame[""]["MMD²"]["lollipops"] == result.summary.mmd2["lollipops"]
+    assert table.spread[""]["MMD²"]["copies"] == result.summary.run_spread["copies"]
+    assert "with the runs pooled" in table.caption
+
+
+def test_the_command_joins_folders(results, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder, result in zip(("planar/out", "tree/out"), results.values(), strict=True):
+        result.save(tmp_path / folder / "results.json")
+
+    def command(*arguments):
+        return CliRunner().invoke(main, ["table", *arguments], catch_exceptions=False)
+
+    assert command("Planar=planar/out", "Trees & 树=tree/out/results.json", "--out", "t.tex").exit_code == 0
+    assert (tmp_path / "t.tex").read_text() == mmdlab.table(results).to_latex()
+    assert "Ratio ↓" in command("planar/out", "tree/out", "--out", "t.csv", "--columns", "ratio, vun").output
+    saved = pd.read_csv(tmp_path / "t.csv").set_index(["dataset", "column", "model"])["mean"]
+    assert saved["planar", "Ratio", GOOD] == pytest.approx(results["Planar"].summary.ratio[GOOD])
+    for arguments, message in ((["planar"], "holds no results.json"), (["a=planar/out", "a=tree/out"], "both named")):
+        done = command(*arguments)
+        assert (done.exit_code, message in done.output) == (2, True)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+@pytest.mark.parametrize("packages", ["booktabs,graphicx", "booktabs"])
+def test_the_latex_compiles_and_fits_the_text_width(results, tmp_path, packages):
+    planar, letters = results["Planar"], "".join(map(chr, [*range(0x20, 0x180), *range(0x391, 0x3CA), 0x2082, 0x1F600]))
+    tables = [mmdlab.table(results, columns=["ratio", "vun"])]
+    if "graphicx" in packages:
+        tables += [mmdlab.table(results), mmdlab.table(planar), mmdlab.table(results | {letters: planar})]
+    floats = "".join(rf"\begin{{table}}\caption{{Results}}{each.to_latex()}\end{{table}}\clearpage" for each in tables)
+    source = rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}{floats}\end{{document}}"
+    (tmp_path / "paper.tex").write_text(source)
+    done = subprocess.run(["pdflatex", "-halt-on-error", "-interaction=batchmode", "paper"], cwd=tmp_path)
+    log = (tmp_path / "paper.log").read_text(errors="replace")
+    assert done.returncode == 0, log[-1500:]
+    assert not re.findall(r"Overfull \\hbox.*|Missing character.*", log)
