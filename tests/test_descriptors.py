@@ -49,7 +49,7 @@ def brute_force_orbits(graph):
 
 
 def slow_spectrum(graph):
-    return np.linalg.eigvalsh(nx.normalized_laplacian_matrix(graph).toarray()).round(9).clip(0, 2)
+    return np.linalg.eigvalsh(nx.normalized_laplacian_matrix(graph, weight=None).toarray()).round(9).clip(0, 2)
 
 
 @given(st.lists(random_graphs, min_size=1, max_size=3))
@@ -92,7 +92,7 @@ def test_histograms_match_networkx_and_numpy(graphs, bins):
 @pytest.mark.parametrize("family", mmdlab.datasets.FAMILIES)
 def test_spectrum_matches_lapack_on_every_family(family):
     graphs = generate(family, 4, rng=3)
-    expected = [slow_spectrum(graph) for graph in graphs]
+    expected = [slow_spectrum(nx.Graph(graph)) for graph in graphs]
     assert np.allclose(descriptors.eigenvalues(graphs), np.concatenate(expected), atol=2e-9)
     counts = [np.histogram(values, 200, (-1e-5, 2))[0] for values in expected]
     assert np.allclose(descriptors.spectral(graphs) * graphs.n_nodes[:, None], counts)

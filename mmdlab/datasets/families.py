@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import combinations
+from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
@@ -15,38 +16,47 @@ from ..graphs import GraphSet, pointers
 __all__ = ["FAMILIES", "example", "generate"]
 
 Rng = np.random.Generator
-Drawn = tuple[int, np.ndarray]  # the node count, and a row for each edge
+
+
+class Drawn(NamedTuple):
+    """One graph, with a row of `edges` for each edge or arc."""
+
+    nodes: int
+    edges: np.ndarray
+    weights: np.ndarray | None = None
+    directed: bool = False
 
 
 def _drawn(graph: nx.Graph) -> Drawn:
-    return len(graph), np.array(nx.convert_node_labels_to_integers(graph).edges, int).reshape(-1, 2)
+    return Drawn(len(graph), np.array(nx.convert_node_labels_to_integers(graph).edges, int).reshape(-1, 2))
 
 
 def _blocks(sizes: Sequence[int] | np.ndarray, within: float, between: float, rng: Rng) -> Drawn:
     block = np.repeat(np.arange(len(sizes)), sizes)
     chance = np.where(block[:, None] == block, within, between)
-    return len(block), np.argwhere(np.triu(rng.random(chance.shape) < chance, 1))
+    return Drawn(len(block), np.argwhere(np.triu(rng.random(chance.shape) < chance, 1)))
 
 
 def _community(n: int, rng: Rng) -> Drawn:
     cuts = np.round(np.array([0, 13, 28, 45]) * n / 45).astype(int)
-    _, edges = _blocks(np.diff(cuts), 0.7, 0.01, rng)
+    edges = _blocks(np.diff(cuts), 0.7, 0.01, rng).edges
     linked = set(map(tuple, np.searchsorted(cuts, edges, "right") - 1))
     forced = [
         rng.integers(cuts[[a, b]], cuts[[a + 1, b + 1]]) for a, b in combinations(range(3), 2) if (a, b) not in linked
     ]
-    return n, np.vstack([edges, *forced])
+    return Drawn(n, np.vstack([edges, *forced]))
 
 
 def _two_community(n: int, rng: Rng) -> Drawn:
     half = n // 2
-    _, edges = _blocks([half, half], 0.3, 0.0, rng)
-    return 2 * half, np.vstack([edges, rng.integers([0, half], [half, 2 * half], (half // 10, 2))])
+    edges = _blocks([half, half], 0.3, 0.0, rng).edges
+    return Drawn(2 * half, np.vstack([edges, rng.integers([0, half], [half, 2 * half], (half // 10, 2))]))
 
 
-def _planar(n: int, rng: Rng) -> Drawn:
-    triangles = Delaunay(rng.random((n, 2))).simplices
-    return n, triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
+def _weighted_planar(n: int, rng: Rng) -> Drawn:
+    points = rng.random((n, 2))
+    edges = Delaunay(points).simplices[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
+    return Drawn(n, edges, weights=np.linalg.norm(points[edges[:, 0]] - points[edges[:, 1]], axis=1))
 
 
 def _lobster(rng: Rng) -> Drawn:
@@ -56,7 +66,7 @@ def _lobster(rng: Rng) -> Drawn:
         leaves = np.repeat(backbone + np.arange(len(legs)), rng.geometric(0.3, len(legs)) - 1)
         parents = np.concatenate((np.arange(backbone - 1), legs, leaves))
         if 10 <= (n := len(parents) + 1) <= 100:
-            return n, np.column_stack((parents, np.arange(1, n)))
+            return Drawn(n, np.column_stack((parents, np.arange(1, n))))
 
 
 # Families whose node count is a parameter, with its default range.
@@ -65,9 +75,11 @@ _SIZED: dict[str, tuple[Callable[[int, Rng], Drawn], tuple[int, int]]] = {
     "community": (_community, (45, 45)),
     "erdos_renyi": (lambda n, rng: _blocks([n], 0.3, 0.0, rng), (45, 45)),
     "watts_strogatz": (lambda n, rng: _drawn(nx.watts_strogatz_graph(n, 4, 0.1, seed=rng)), (45, 45)),
-    "planar": (_planar, (64, 64)),
+    "planar": (lambda n, rng: _weighted_planar(n, rng)._replace(weights=None), (64, 64)),
     "tree": (lambda n, rng: _drawn(nx.from_prufer_sequence(rng.integers(n, size=n - 2).tolist())), (64, 64)),
     "two_community": (_two_community, (60, 159)),
+    "dag": (lambda n, rng: _blocks([n], 0.15, 0.0, rng)._replace(directed=True), (45, 45)),
+    "weighted_planar": (_weighted_planar, (64, 64)),
 }
 _UNSIZED: dict[str, Callable[[Rng], Drawn]] = {
     "grid": lambda rng: _drawn(nx.grid_2d_graph(*rng.integers(10, 20, 2).tolist())),
@@ -81,6 +93,8 @@ def generate(family: str, count: int, *, nodes: int | Sequence[int] | None = Non
     """Draw `count` independent graphs of one of `FAMILIES`.
 
     `nodes` is a node count or an inclusive (least, most) range. Grids, lobsters and SBM graphs draw their own.
+    A "dag" is directed: each node has an arc to each later one with probability 0.15. "weighted_planar" is
+    "planar", the Delaunay triangulation of random points in the unit square, with edge lengths as weights.
     """
     check_choice("family", family, FAMILIES)
     check_count("count", count)
@@ -95,9 +109,10 @@ def generate(family: str, count: int, *, nodes: int | Sequence[int] | None = Non
         check_count("The least of `nodes`", bounds[0], least=6)
         check_count("The most of `nodes`", bounds[-1], least=bounds[0])
         drawn = [draw(int(source.integers(bounds[0], bounds[-1] + 1)), source) for _ in range(count)]
-    sizes = [n for n, _ in drawn]
-    u, v = np.vstack([edges + start for (_, edges), start in zip(drawn, pointers(sizes), strict=False)]).T
-    return GraphSet.from_edges(sizes, u, v)
+    sizes, edges, weights, directed = zip(*drawn, strict=True)
+    u, v = np.vstack([pairs + start for pairs, start in zip(edges, pointers(sizes), strict=False)]).T
+    joined = None if weights[0] is None else np.concatenate(weights)
+    return GraphSet.from_edges(sizes, u, v, directed=directed[0], weights=joined)
 
 
 def example(family: str = "community") -> tuple[GraphSet, GraphSet, dict[str, GraphSet]]:

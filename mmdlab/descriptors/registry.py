@@ -11,6 +11,9 @@ from .scaling import standardiser
 # Each of these files lists its records in DESCRIPTORS.
 FILES = [
     "histograms",
+    "directed",
+    "weighted",
+    "attributes",
 ]
 BUILT_IN: dict[str, Descriptor] = {
     descriptor.name: descriptor for file in FILES for descriptor in import_module(f".{file}", __package__).DESCRIPTORS

@@ -17,15 +17,20 @@ def _filters(eigenvalues: np.ndarray) -> np.ndarray:
     return np.column_stack((PEAK * np.exp(-((eigenvalues / 0.06) ** 4)), spline))
 
 
+def energies(values: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """e_j(v) = Σ_k f_j(λ_k)² u_k(v)², with a row for each filter j and a column for each node v."""
+    return (vectors**2 @ _filters(values.clip(0, 2)) ** 2).T
+
+
 @memoised
 def node_energies(graphs: GraphSet) -> np.ndarray:
-    """e_j(v) = Σ_k f_j(λ_k)² u_k(v)², with a row for each filter j and a column for each node v."""
+    """The `energies` of the normalised Laplacian, graph after graph."""
     out = np.empty((12, graphs.offsets[-1]))
 
     def fill(first: int, last: int) -> None:
         for start, stop in zip(graphs.offsets[first:last], graphs.offsets[first + 1 :], strict=False):
             values, vectors = np.linalg.eigh(laplacian(graphs.indptr[start : stop + 1], graphs.indices, start))
-            out[:, start:stop] = (vectors**2 @ _filters(values.clip(0, 2)) ** 2).T
+            out[:, start:stop] = energies(values, vectors)
 
     over_chunks(fill, 1e5 + graphs.n_nodes.astype(float) ** 3)
     return out.round(12)

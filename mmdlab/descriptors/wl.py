@@ -24,8 +24,11 @@ def _hashes(labels: Labels | None, count: int, default: str) -> np.ndarray:
 
 
 def label_colours(graphs: GraphSet) -> tuple[np.ndarray, np.ndarray]:
-    """A hash of each node's label and of each arc's. Unlabelled edges have type 1, as in a 0/1 matrix."""
-    return _hashes(graphs.node_labels, graphs.offsets[-1], "0"), _hashes(graphs.edge_labels, len(graphs.indices), "1")
+    """A hash of each node's label, and of each arc's label and direction. Unlabelled edges have type 1."""
+    arcs = _hashes(graphs.edge_labels, len(graphs.indices), "1")
+    if graphs.forward is not None:
+        arcs = arcs * graphs.forward + (arcs * graphs.forward)[graphs.opposite] * np.uint64(0x9E3779B97F4A7C15)
+    return _hashes(graphs.node_labels, graphs.offsets[-1], "0"), arcs
 
 
 @compiled

@@ -1,35 +1,58 @@
 """`score`: the numbers alone, for one set of samples."""
 
+from functools import partial
 from typing import Any
 
 from .._utils.errors import check_choice
 from .._utils.randomness import Seed
-from ..graphs import as_graphs
-from ..graphs.admission import Shared, admit, admit_pair
-from ..metrics.protocols import PROTOCOLS, PUBLISHED
+from ..graphs import GraphSet, as_graphs
+from ..graphs.admission import Shared, admit, admit_pair, warned
+from ..metrics.protocols import PROTOCOLS, PUBLISHED, caveats
 from ..metrics.scorer import Scorer
 
 
 def score(
-    reference: Any, samples: Any, *, protocol: str = "calibrated", train: Any = None, labels: bool = True, rng: Seed = 0
+    reference: Any,
+    samples: Any,
+    *,
+    protocol: str = "calibrated",
+    train: Any = None,
+    labels: bool = True,
+    attributes: bool = True,
+    directed: bool = False,
+    weighted: bool = False,
+    symmetrize: bool = False,
+    rng: Seed = 0,
 ) -> dict[str, float]:
     """MMD² between `reference` and `samples` for each descriptor of a protocol; lower is closer.
 
     The calibrated protocol adds the ranking score as "mmd2". It calibrates on `train`, or else on the
     reference, in every call: to score many sets, make one `Evaluator`. The published protocols ("graphrnn",
-    "gran", "gdss", "spectre", "thompson") use no `rng`; with `train` they add the "ratio", by DeFoG's convention.
+    "gran", "gdss", "spectre", "thompson", "directo", "bigg-e") use no `rng`; with `train` they add the "ratio", by
+    DeFoG's convention. The other options are those of `Evaluator`.
     """
     check_choice("protocol", protocol, PROTOCOLS)
-    published = protocol in PUBLISHED
-    real, other = admit_pair(reference, samples, least=1 if published else 2, labels=labels and not published)
-    if published:
-        scorer = Scorer(PUBLISHED[protocol], real)
-        if train is None:
-            return scorer(other)
-        from ..metrics.ratio import ratio_of
-
-        scores, trained = scorer(other), admit(as_graphs(train, name="train"), "train", Shared(), least=1, real=real)
-        return scores | {"ratio": ratio_of(scores, scorer(trained.graphs), "defog")}
+    read = partial(as_graphs, directed=directed, weighted=weighted, symmetrize=symmetrize)
+    reference, samples = read(reference, name="reference"), read(samples, name="samples")
+    train = None if train is None else read(train, name="train")
+    if protocol in PUBLISHED:
+        return _published(protocol, reference, {"samples": samples} | ({"train": train} if train else {}))
     from .evaluator import Evaluator  # the published protocols start faster without it
 
-    return Evaluator(real, train=train, rng=rng).score(other)
+    real, other = admit_pair(reference, samples, least=2, labels=labels, attributes=attributes)
+    return Evaluator(real, train=train, attributes=attributes, rng=rng).score(other)
+
+
+def _published(protocol: str, reference: GraphSet, others: dict[str, GraphSet]) -> dict[str, float]:
+    weights = PUBLISHED[protocol].needs == "weighted"
+    shared = Shared.of(reference, others.items(), labels=False, attributes=False, weights=weights)
+    real = admit(reference, "reference", shared, least=1).graphs
+    for caveat in caveats(protocol, real if weights else reference):
+        warned(caveat)
+    scorer = Scorer(PUBLISHED[protocol], real)
+    scores, *baseline = (scorer(admit(each, name, shared, least=1, real=real).graphs) for name, each in others.items())
+    if not baseline:
+        return scores
+    from ..metrics.ratio import ratio_of
+
+    return scores | {"ratio": ratio_of(scores, baseline[0], "defog")}

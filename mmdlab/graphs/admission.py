@@ -1,7 +1,7 @@
-"""What every set passes on its way into a comparison, and the one rule for which labels count."""
+"""What every set passes on its way into a comparison, and the one rule for what counts besides structure."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -12,6 +12,8 @@ from .convert import as_graphs
 from .graphset import GraphSet, Labels
 
 Named = Iterable[tuple[str, GraphSet]]
+# The fields of a set that hold numbers, and what messages call them.
+NUMBERS = {"weights": "weights", "node_features": "node attributes", "edge_features": "edge attributes"}
 
 
 def warned(note: str) -> str:
@@ -23,6 +25,55 @@ def _informative(labels: Labels | None, placeholder: str) -> bool:
     return labels is not None and bool(labels.counts().keys() - {placeholder})
 
 
+def _shape(graphs: GraphSet, field: str) -> tuple[int, ...] | None:
+    values = getattr(graphs, field)
+    return None if values is None else values.shape[1:]
+
+
+def _lacks_numbers(graphs: GraphSet, field: str, reference: GraphSet) -> bool:
+    """A set with no node or no edge has nowhere to hold them, and so lacks none."""
+    places = graphs.offsets[-1] if field == "node_features" else len(graphs.indices)
+    return places > 0 and _shape(graphs, field) != _shape(reference, field)
+
+
+def _unshared(reference: GraphSet, field: str, others: Named) -> str | None:
+    """Why this field cannot be compared, if some set has it in another form than the reference."""
+    names = ", ".join(dict.fromkeys(name for name, graphs in others if _lacks_numbers(graphs, field, reference)))
+    if not names:
+        return None
+    what, remedy = NUMBERS[field], "Read every set with weighted=True" if field == "weights" else "Give all the same"
+    if (shape := _shape(reference, field)) is None:
+        cause = f"The reference has no {what}, unlike {names}."
+    else:
+        cause = f"The reference has {what}{f' ({shape[0]} each)' if shape else ''}, unlike {names}."
+    return f"{cause} All sets are compared without {what}. {remedy} to compare them."
+
+
+def _check_direction(graphs: GraphSet, name: str, reference: GraphSet) -> None:
+    if graphs.directed != reference.directed:
+        directed, undirected = ("The reference", name) if reference.directed else (name, "the reference")
+        raise InputError(
+            f"{directed} is directed, and {undirected} is undirected. Read both with directed=True, or pass "
+            "symmetrize=True to compare them without directions."
+        )
+
+
+def _check_numbers(graphs: GraphSet, name: str) -> None:
+    def refuse(bad: np.ndarray, field: str, problem: str) -> None:
+        if bad.any():
+            bounds = graphs.offsets if field == "node_features" else graphs.indptr[graphs.offsets]
+            raise InputError(f"Graph {np.searchsorted(bounds, bad.argmax(), 'right') - 1} of {name} has {problem}")
+
+    for field, what in NUMBERS.items():
+        if (values := getattr(graphs, field)) is not None:
+            remedy = "Replace them." if field == "weights" else "Replace them, or pass attributes=False."
+            bad = ~np.isfinite(values).all(axis=tuple(range(1, values.ndim)))
+            refuse(bad, field, f"{what} that are NaN or infinite. {remedy}")
+    if graphs.weights is not None:
+        remedy = "Clip them at 0, or give signed values as an edge attribute."
+        refuse(graphs.weights < 0, "weights", f"negative weights, which the weighted spectrum cannot take. {remedy}")
+
+
 @dataclass(frozen=True)
 class Shared:
     """What a comparison looks at besides structure. `of` decides it, and `apply` makes each set conform."""
@@ -30,19 +81,53 @@ class Shared:
     node_labels: bool = False
     edge_labels: bool = False
     plain_edges: bool = False  # whether real graphs have edges of type 1, which is all that a 0/1 matrix holds
+    numbers: tuple[tuple[str, tuple[int, ...]], ...] = ()  # the fields of NUMBERS that count, each with its shape
+    watched: tuple[str, ...] = ()  # those that count or would, if the reference had them
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, reference: GraphSet, others: Named = (), *, labels: bool = True) -> "Shared":
-        """The reference's labels count, unless one of the other sets has none."""
+    def of(
+        cls,
+        reference: GraphSet,
+        others: Named = (),
+        *,
+        labels: bool = True,
+        attributes: bool = True,
+        weights: bool = True,
+    ) -> "Shared":
+        """The reference's labels, weights and attributes count, unless one of the other sets has none."""
+        others = list(others)
         # Files of plain graphs often give every node type 0 and every edge type 1.
         nodes, edges = _informative(reference.node_labels, "0"), _informative(reference.edge_labels, "1")
         plain = reference.edge_labels is not None and "1" in reference.edge_labels.counts()
-        shared = cls(labels and nodes, labels and edges, plain)
+        watched = tuple(field for field in NUMBERS if (weights if field == "weights" else attributes))
+        numbers = tuple((field, shape) for field in watched if (shape := _shape(reference, field)) is not None)
+        shared = cls(labels and nodes, labels and edges, plain, numbers, watched)
         if bare := ", ".join(dict.fromkeys(name for name, graphs in others if shared._lacks_labels(graphs))):
             note = f"The reference has labels, but not {bare}. All sets are compared on structure alone."
-            return cls(notes=(warned(note),))
-        return shared
+            shared = replace(shared, node_labels=False, edge_labels=False, notes=(warned(note),))
+        return shared.narrowed(reference, others)
+
+    def narrowed(self, reference: GraphSet, others: Named) -> "Shared":
+        """Without the weights or attributes that one of these sets has in another form than the reference."""
+        others = list(others)
+        for name, graphs in others:
+            _check_direction(graphs, name, reference)
+        reasons = {field: why for field in self.watched if (why := _unshared(reference, field, others))}
+        return replace(
+            self,
+            numbers=tuple((field, shape) for field, shape in self.numbers if field not in reasons),
+            watched=tuple(field for field in self.watched if field not in reasons),
+            notes=(*self.notes, *map(warned, reasons.values())),
+        )
+
+    def trimmed(self, graphs: GraphSet) -> GraphSet:
+        """The graphs with exactly the weights and attributes that count."""
+        shapes, changes = dict(self.numbers), {}
+        for field in NUMBERS:
+            if _shape(graphs, field) != shapes.get(field):
+                changes[field] = np.empty((0, *shapes[field])) if field in shapes else None
+        return replace(graphs, **changes) if changes else graphs  # type: ignore[arg-type]
 
     def _lacks_labels(self, graphs: GraphSet) -> bool:
         if self.node_labels:
@@ -50,7 +135,8 @@ class Shared:
         return self.edge_labels and graphs.edge_labels is None and len(graphs.indices) > 0 and not self.plain_edges
 
     def apply(self, graphs: GraphSet, name: str = "graphs") -> GraphSet:
-        """The graphs with exactly the kinds of label that count, and with the same cache where nothing changes."""
+        """The graphs with exactly the data that counts, and with the same cache where nothing changes."""
+        graphs = self.trimmed(graphs)
         if self._lacks_labels(graphs):
             raise InputError(f"The reference has labels and {name} has none. Add them, or pass labels=False.")
         nodes = graphs.node_labels if self.node_labels else None
@@ -100,6 +186,7 @@ def admit(given: GraphSet, name: str, shared: Shared, *, least: int, real: Graph
     """Leave out graphs with no nodes, and warn of what looks unintended beside `real`."""
     if (count := np.count_nonzero(given.n_nodes)) < least:
         raise InputError(f"{name} has {count} graph(s) with nodes, and this needs at least {least}. Add graphs.")
+    _check_numbers(shared.trimmed(given), name)
     admitted = Admitted(given, shared.apply(given.nonempty(), name), [])
     notes = []
     if empty := admitted.empty:
@@ -108,13 +195,13 @@ def admit(given: GraphSet, name: str, shared: Shared, *, least: int, real: Graph
         notes.append(f"{name}: {admitted.unparsed:,} lines are not molecules and are left out of the scores.")
     if real is not None:
         notes += _mismatches(admitted.graphs, name, real)
-    return admitted._replace(warnings=[*map(warned, notes)])
+    return admitted._replace(warnings=[*given.notes, *map(warned, notes)])
 
 
-def admit_pair(reference: Any, samples: Any, *, least: int, labels: bool) -> tuple[GraphSet, GraphSet]:
-    """A reference and one set of samples, in any form, ready to be described."""
+def admit_pair(reference: Any, samples: Any, *, least: int, **counted: bool) -> tuple[GraphSet, GraphSet]:
+    """A reference and one set of samples, in any form, ready to be described. `counted` goes to `Shared.of`."""
     reference, samples = as_graphs(reference, name="reference"), as_graphs(samples, name="samples")
-    shared = Shared.of(reference, [("samples", samples)], labels=labels)
+    shared = Shared.of(reference, [("samples", samples)], **counted)
     real = admit(reference, "reference", shared, least=least).graphs
     return real, admit(samples, "samples", shared, least=least, real=real).graphs
 
@@ -128,7 +215,7 @@ def _is_set(item: Any) -> bool:
     return isinstance(item, GraphSet)
 
 
-def model_runs(models: Mapping[str, Any]) -> dict[str, list[GraphSet]]:
+def model_runs(models: Mapping[str, Any], read: Callable[..., GraphSet] = as_graphs) -> dict[str, list[GraphSet]]:
     """Each model's samples as a list of runs."""
     if not isinstance(models, Mapping) or not models:
         raise InputError("Give the models as a dict of names and samples, such as {'ours': graphs}.")
@@ -137,5 +224,5 @@ def model_runs(models: Mapping[str, Any]) -> dict[str, list[GraphSet]]:
         if not isinstance(name, str) or not name.strip():
             raise InputError(f"The model name {name!r} is blank or not text. Give each model a name.")
         several = isinstance(samples, list | tuple) and len(samples) > 0 and all(map(_is_set, samples))
-        runs[name] = [as_graphs(run, name=name) for run in (samples if several else [samples])]
+        runs[name] = [read(run, name=name) for run in (samples if several else [samples])]
     return runs

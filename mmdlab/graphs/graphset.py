@@ -213,6 +213,11 @@ class GraphSet:
         return np.repeat(np.arange(self.offsets[-1], dtype=np.int32), self.degrees)
 
     @cached_property
+    def opposite(self) -> np.ndarray:
+        """For each arc, the position of the one that runs the other way."""
+        return np.argsort(self.indices, kind="stable")
+
+    @cached_property
     def memo(self) -> dict[Any, Any]:
         """Values computed from this set, which live as long as it does."""
         return {}

@@ -6,15 +6,22 @@ import pandas as pd
 from ..descriptors import eigenvalues, node_clustering
 from ..graphs import GraphSet, Labels
 from ..mmd.permutation import N_RESAMPLES, labelings, pvalue
+from . import kinds
 from .context import Findings, Model, Real
 
 MOST_LABELS = 12  # the commonest labels of each kind get rows of their own
+MOST_ATTRIBUTES = 12  # all are tested, and those that differ most get rows
+
+
+def _pairs(graphs: GraphSet) -> np.ndarray:
+    """How many pairs of nodes are adjacent, in whichever direction."""
+    return np.diff(graphs.indptr[graphs.offsets]) // 2
 
 
 def _assortativity(graphs: GraphSet, owner: np.ndarray) -> np.ndarray:
     """The correlation of the degrees at an edge's two ends; 0 where they do not vary."""
     here, there = graphs.degrees[graphs.sources], graphs.degrees[graphs.indices]
-    arcs = 2.0 * graphs.n_edges
+    arcs = 2.0 * _pairs(graphs)
     total, squares, products = (np.bincount(owner, w, len(graphs)) for w in (here, here * here, here * there))
     spread = arcs * squares - total**2
     return (arcs * products - total**2) / np.where(spread > 0, spread, np.inf)
@@ -31,10 +38,10 @@ def structure(graphs: GraphSet) -> dict[str, np.ndarray]:
         "components": components,
         "isolated nodes": np.bincount(owner, degree == 0),
         "triangles": np.bincount(owner, node_clustering(graphs) * degree * (degree - 1) / 6).round(),
-        "cycles": graphs.n_edges - nodes + components,
+        "undirected cycles" if graphs.directed else "cycles": _pairs(graphs) - nodes + components,
         "assortativity": _assortativity(graphs, owner[graphs.indices]),
         "spectral gap": second,
-    }
+    } | kinds.direction(graphs)
 
 
 def _commonest(labels: Labels) -> list[tuple[str, np.ndarray]]:
@@ -45,7 +52,7 @@ def _commonest(labels: Labels) -> list[tuple[str, np.ndarray]]:
 
 def labelling(graphs: GraphSet) -> dict[str, np.ndarray]:
     """Label shares, and two kinds of property that change when the right labels sit in the wrong places."""
-    owner, arcs = graphs.owners, np.maximum(2 * graphs.n_edges, 1)
+    owner, arcs = graphs.owners, np.maximum(2 * _pairs(graphs), 1)
 
     def share_of_arcs(mask: np.ndarray) -> np.ndarray:
         return np.bincount(owner[graphs.indices], mask, len(graphs)) / arcs
@@ -54,7 +61,7 @@ def labelling(graphs: GraphSet) -> dict[str, np.ndarray]:
     if graphs.node_labels is not None:
         codes = graphs.node_labels.codes
         values["share of edges between equal labels"] = share_of_arcs(codes[graphs.sources] == codes[graphs.indices])
-        excess = graphs.degrees - (2 * graphs.n_edges / graphs.n_nodes)[owner]
+        excess = graphs.degrees - (2 * _pairs(graphs) / graphs.n_nodes)[owner]
         for name, mask in _commonest(graphs.node_labels):
             count = np.bincount(owner, mask)
             values[f"share of node label {name}"] = count / graphs.n_nodes
@@ -91,14 +98,19 @@ def diagnose(reference: GraphSet, samples: GraphSet, rng: np.random.Generator) -
     columns = {name: np.concatenate([side[name] for side in sides]) for name in sides[0]}
     for name in sides[0]:
         columns[f"spread of {name}"] = np.concatenate([np.abs(side[name] - np.median(side[name])) for side in sides])
-    columns |= labelling(GraphSet.join([reference, samples]))
+    both = GraphSet.join([reference, samples])
+    columns = {name: values.round(9) for name, values in (columns | labelling(both)).items()}
+    attributes = list(kinds.attributes(both))
+    for properties in (kinds.weighting(both), *attributes):
+        columns |= properties
 
-    values = np.column_stack(list(columns.values())).round(9)
+    values = np.column_stack(list(columns.values())).astype(float)
     spread = values.std(axis=0)
-    standard = (values - values.mean(axis=0)) / np.where(spread > 1e-8, spread, np.inf)
+    varies = spread > 1e-8 * np.abs(values).max(axis=0)
+    standard = (values - values.mean(axis=0)) / np.where(varies, spread, np.inf)
     first = labelings((m, n), N_RESAMPLES, rng) == 0
     statistics = np.vstack([_welch(block.astype(float), standard) for block in np.array_split(first, 10)])
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "property": list(columns),
             "reference": values[:m].mean(axis=0),
@@ -107,6 +119,10 @@ def diagnose(reference: GraphSet, samples: GraphSet, rng: np.random.Generator) -
             "pvalue": pvalue(statistics[0], statistics[1:].max(axis=1)),
         }
     )
+    size = dict(zip(columns, statistics[0], strict=True))
+    attributes.sort(key=lambda properties: -max(map(size.__getitem__, properties)))
+    unlisted = [name for properties in attributes[MOST_ATTRIBUTES:] for name in properties]
+    return table[~table.property.isin(unlisted)].reset_index(drop=True)
 
 
 def for_model(real: Real, model: Model) -> Findings:

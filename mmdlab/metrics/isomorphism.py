@@ -1,4 +1,4 @@
-"""Exact isomorphism classes, labels included, with a bound on the work.
+"""Exact isomorphism classes, with labels, directions and weights, and with a bound on the work.
 
 Graphs with different Weisfeiler-Lehman hashes are distinct. Equal hashes prove nothing (a 6-cycle and two
 triangles share theirs), so those are settled by a search that ends in a verified bijection or in none.
@@ -13,6 +13,16 @@ from ..graphs import GraphSet
 SPARE_STEPS = 500  # search steps a graph may take beyond one for each node
 
 
+def _weight_bits(graphs: GraphSet) -> np.ndarray:
+    """Weights are compared in single precision, in which most models hold them."""
+    return np.asarray(graphs.weights, np.float32).view(np.uint32)
+
+
+def _colours(graphs: GraphSet) -> tuple[np.ndarray, np.ndarray]:
+    nodes, arcs = label_colours(graphs)
+    return nodes, arcs + _weight_bits(graphs) if graphs.weighted else arcs
+
+
 def _settled(pair: GraphSet, arc_colours: np.ndarray, colours: np.ndarray) -> np.ndarray:
     before = 0
     while (count := len(np.unique(colours))) > before:
@@ -25,9 +35,10 @@ def _is_isomorphism(pair: GraphSet, left: np.ndarray, right: np.ndarray) -> bool
     place[left] = place[right] = np.arange(len(left))
     arcs = (place[pair.sources] * len(left) + place[pair.indices]).reshape(2, -1)
     order = arcs.argsort(axis=1)
-    same = [np.take_along_axis(arcs, order, 1)]
+    on_arcs = [arcs, pair.forward, _weight_bits(pair) if pair.weighted else None]
     if pair.edge_labels is not None:
-        same.append(np.take_along_axis(pair.edge_labels.codes.reshape(2, -1), order, 1))
+        on_arcs.append(pair.edge_labels.codes)
+    same = [np.take_along_axis(values.reshape(2, -1), order, 1) for values in on_arcs if values is not None]
     if pair.node_labels is not None:
         same.append(pair.node_labels.codes[np.array([left, right])])
     return all(np.array_equal(first, second) for first, second in same)
@@ -39,7 +50,7 @@ def _search(pair: GraphSet, colours: np.ndarray, steps: int) -> tuple[bool | Non
     Colours are refined on both graphs together. While nodes share a colour, one of them is matched in turn
     with each candidate, and the two get a colour of their own.
     """
-    n, arc_colours = pair.offsets[1], label_colours(pair)[1]
+    n, arc_colours = pair.offsets[1], _colours(pair)[1]
     stack: list[tuple[np.ndarray, list[int]]] = [(colours, [])]
     while stack:
         if steps == 0:
@@ -64,7 +75,7 @@ def classes(graphs: GraphSet) -> tuple[np.ndarray, np.ndarray]:
 
     A graph whose search gave up stands for itself: it is never counted as a copy.
     """
-    colours, arc_colours = label_colours(graphs)
+    colours, arc_colours = _colours(graphs)
     for values in (node_clustering(graphs), node_square_clustering(graphs)):
         colours = refine(graphs.indptr, graphs.indices, arc_colours, colours + values.view(np.uint64))
     for _ in range(2):

@@ -1,4 +1,4 @@
-"""Whether a graph belongs to its family: planar, tree, lobster, grid or stochastic block model."""
+"""Whether a graph belongs to its family: DAG, planar, tree, lobster, grid or stochastic block model."""
 
 from collections.abc import Callable
 
@@ -12,6 +12,13 @@ from ..graphs import GraphSet, as_graphs
 from .isomorphism import classes
 
 Predicate = Callable[[nx.Graph], bool]
+
+
+def _bare(graph: nx.Graph) -> nx.Graph:
+    """The nodes and edges alone, without directions or data."""
+    bare = nx.empty_graph(graph)
+    bare.add_edges_from(graph.edges)
+    return bare
 
 
 def is_planar(graph: nx.Graph) -> bool:
@@ -33,7 +40,7 @@ def is_grid(graph: nx.Graph) -> bool:
     n, edges = len(graph), graph.number_of_edges()
     for a in range(2, int(np.sqrt(n)) + 1):
         if n % a == 0 and edges == 2 * n - a - n // a:
-            return bool(classes(as_graphs([nx.grid_2d_graph(a, n // a), graph]).unlabelled())[0][1] == 0)
+            return bool(classes(as_graphs([nx.grid_2d_graph(a, n // a), _bare(graph)]))[0][1] == 0)
     return False
 
 
@@ -59,8 +66,9 @@ def is_sbm(graph: nx.Graph) -> bool:
     return bool(chdtrc(1, wald).mean() > 0.9)
 
 
-# From the narrowest family to the widest.
+# From the narrowest family to the widest. Only the first looks at directions.
 RULES: dict[str, Predicate] = {
+    "dag": nx.is_directed_acyclic_graph,
     "grid": is_grid,
     "lobster": is_lobster,
     "tree": nx.is_tree,
@@ -69,19 +77,29 @@ RULES: dict[str, Predicate] = {
 }
 
 
+def _rule(name: str, real: GraphSet) -> Predicate:
+    rule = RULES[name]
+    return (lambda graph: rule(_bare(graph))) if real.directed and name != "dag" else rule
+
+
 def choose_rule(validity: str | Predicate | None, real: GraphSet) -> tuple[str, Predicate] | None:
-    """The named rule. "auto" takes the narrowest that unlabelled real graphs keep, judging by up to 200."""
+    """The named rule. "auto" takes the narrowest that the real graphs keep, judging by up to 200.
+
+    With node labels, validity is a matter of the labels more than of the shape, so "auto" tries only "dag".
+    """
     if callable(validity):
         return getattr(validity, "__name__", "your predicate"), validity
     if validity is None or validity == "none":
         return None
     check_choice("validity", validity, ("auto", "none", *RULES))
+    if validity == "dag" and not real.directed:
+        raise InputError("validity='dag' needs arcs, and the reference is undirected. Read it with directed=True.")
     if validity != "auto":
-        return validity, RULES[validity]
-    if real.node_labels is not None:
-        return None
-    probes = real[:: 1 + (len(real) - 1) // 200].to_networkx()
-    for name, rule in RULES.items():
+        return validity, _rule(validity, real)
+    names = [name for name in RULES if (real.directed if name == "dag" else real.node_labels is None)]
+    probes = real[:: 1 + (len(real) - 1) // 200].to_networkx() if names else []
+    for name in names:
+        rule = _rule(name, real)
         # The block model's rule is statistical, so some real graphs fail it.
         if np.mean([*map(rule, probes)]) >= 0.5 if name == "sbm" else all(map(rule, probes)):
             return name, rule

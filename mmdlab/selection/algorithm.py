@@ -24,7 +24,7 @@ from ..graphs import GraphSet, as_graphs
 from ..graphs.admission import Shared, admit
 from ..kernels import KERNELS, distances, median_distance
 from ..mmd.estimator import grid_mmd2
-from ..perturbations import PERTURBATIONS, damage
+from ..perturbations import REGISTRY, applicable, check_applicable, damage
 from .calibration import Calibration
 from .detection import detect
 from .ranking import fit_kernel
@@ -92,7 +92,7 @@ def _correlations(curves: np.ndarray, method: str) -> np.ndarray:
 def select(
     graphs: Any,
     *,
-    perturbations: str | Sequence[str] = PERTURBATIONS,
+    perturbations: str | Sequence[str] | None = None,
     correlation: str = "pearson",
     descriptors: Given = None,
     scheduler: str | None = None,
@@ -101,22 +101,23 @@ def select(
 ) -> Calibration:
     """Calibrate on real graphs, normally the training set. No model's samples are involved.
 
-    `perturbations` names one or more of the four; `correlation` is "pearson" or "spearman"; `descriptors` are
-    candidates beside the built-in ones. `scheduler` is the address of a Dask cluster, and `checkpoint` a
-    folder from which an interrupted call resumes.
+    `perturbations` names one or more, by default all that apply; `correlation` is "pearson" or "spearman";
+    `descriptors` are candidates beside the built-in ones. `scheduler` is the address of a Dask cluster, and
+    `checkpoint` a folder from which an interrupted call resumes.
     """
-    kinds = list(dict.fromkeys([perturbations] if isinstance(perturbations, str) else perturbations))
-    for kind in kinds or [""]:
-        check_choice("perturbation", kind, PERTURBATIONS)
     check_choice("correlation", correlation, ("pearson", "spearman"))
     seed, name = seed_of(rng), "The set to calibrate on"
     given = as_graphs(graphs, name=name)
     real = admit(given, name, Shared.of(given), least=4).graphs
+    perturbations = applicable(real) if perturbations is None else perturbations
+    kinds = list(dict.fromkeys([perturbations] if isinstance(perturbations, str) else perturbations))
+    for kind in kinds or [""]:
+        check_applicable(real, kind)
     used, records = affordable(real, np.random.default_rng(seed)), in_use(real, descriptors)
     measures, relative = map(list, zip(*(each for d in records for each in candidates(d, used)), strict=True))
 
     shared = {"graphs": used, "measures": measures, "descriptors": records}
-    cells = [shared | {"kind": k, "seed": (seed, draw, PERTURBATIONS.index(k))} for draw in (1, 2) for k in kinds]
+    cells = [shared | {"kind": k, "seed": (seed, draw, [*REGISTRY].index(k))} for draw in (1, 2) for k in kinds]
     results = sweep(_respond, cells, label="Calibrating", scheduler=scheduler, checkpoint=checkpoint)
     first, fresh = (dict(zip(kinds, results, strict=False)), dict(zip(kinds, results[len(kinds) :], strict=True)))
     detectable = [kind for kind in kinds if first[kind]["pvalue"] <= DETECTION_LEVEL]

@@ -1,0 +1,103 @@
+import json
+import warnings
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from mmdlab import Evaluator, InputError, InputWarning, as_graphs, evaluate, perturb, score, two_sample_test
+from mmdlab.datasets import generate
+
+
+def small(family, seed, count=12):
+    return generate(family, count, nodes=12, rng=seed)
+
+
+def with_attributes(graphs, columns=2, shift=0):
+    return replace(graphs, node_features=np.random.default_rng(0).normal(shift, 1, (graphs.offsets[-1], columns)))
+
+
+def test_directos_scores_are_those_of_its_code_with_degree_histograms(data):
+    oracle, rng = json.loads((data / "oracles.json").read_text())["directed"], np.random.default_rng(0)
+    reference = (rng.random((20, 16, 16)) < 0.15) & ~np.eye(16, dtype=bool)
+    samples = np.triu(rng.random((20, 16, 16)) < 0.3, 1)
+    expected = oracle["histogram_variant_not_directo"] | {k: oracle[k] for k in ("clustering", "spectral", "wavelet")}
+    assert score(reference, samples, protocol="directo", directed=True) == pytest.approx(expected, rel=1e-10)
+    assert max(map(abs, score(samples, samples[:, ::-1, ::-1], protocol="directo", directed=True).values())) < 1e-14
+
+
+def test_bigg_es_scores_are_those_of_its_code(data):
+    oracle, rng = json.loads((data / "oracles.json").read_text())["weighted"], np.random.default_rng(0)
+    upper = [np.triu(rng.random((20, 16, 16)) < 0.3, 1) * rng.random((20, 16, 16)) * scale for scale in (1, 1.5)]
+    found = score(*(w + w.transpose(0, 2, 1) for w in upper), protocol="bigg-e", weighted=True)
+    names = ("weighted_spectral", "weighted_clustering", "weights", "weighted_degree")
+    assert found == pytest.approx({name: oracle[name] for name in names}, rel=1e-10)
+
+
+def test_a_protocol_refuses_what_it_cannot_score_and_says_what_it_ignores():
+    trees, dags, weighted = small("tree", 0), small("dag", 0), small("weighted_planar", 0)
+    with pytest.raises(InputError, match="directed=True"):
+        score(trees, trees, protocol="directo")
+    with pytest.raises(InputError, match="weighted=True"), pytest.warns(InputWarning, match="without weights"):
+        score(weighted, trees, protocol="bigg-e")
+    with pytest.warns(InputWarning, match="gran protocol ignore directions"):
+        score(dags, dags, protocol="gran")
+    with pytest.warns(InputWarning, match="gran protocol ignore weights"):
+        score(weighted, replace(weighted, weights=-weighted.weights), protocol="gran")
+
+
+@pytest.mark.parametrize("compare", [score, two_sample_test, lambda a, b, **options: evaluate(a, {"m": b}, **options)])
+def test_directed_and_undirected_sets_do_not_mix(compare):
+    for pair in ((small("dag", 0), small("tree", 1)), (small("tree", 0), small("dag", 1))):
+        with pytest.raises(InputError, match=r"is directed, and .* is undirected.*symmetrize=True"):
+            compare(*pair)
+
+
+def test_the_options_reach_every_set():
+    real, other = (list(small("dag", seed, 40)) for seed in (1, 2))
+    funnels = [nx.DiGraph(sorted(edge, key=graph.degree) for edge in graph.edges) for graph in other]
+    for funnel, graph in zip(funnels, other, strict=True):
+        funnel.add_nodes_from(graph)
+    assert two_sample_test(real, funnels, directed=True).pvalue == 0.001
+    plain = two_sample_test(map(nx.Graph, real), map(nx.Graph, other)).statistic
+    assert two_sample_test(real, funnels, symmetrize=True).statistic == pytest.approx(plain)
+    assert two_sample_test(as_graphs(real, directed=True), other, symmetrize=True).statistic == pytest.approx(plain)
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "message"),
+    [
+        ("weights", -1, "negative weights"),
+        ("weights", np.nan, "weights that are NaN"),
+        ("node_features", np.inf, "node"),
+    ],
+)
+def test_unusable_numbers_are_refused_with_their_set_and_graph(field, value, message):
+    graphs = with_attributes(small("weighted_planar", 0))
+    values = getattr(graphs, field).copy()
+    values[graphs.indptr[graphs.offsets[3]] if field == "weights" else graphs.offsets[3]] = value
+    with pytest.raises(InputError, match=f"Graph 3 of samples has {message}"):
+        two_sample_test(graphs, replace(graphs, **{field: values}))
+
+
+def test_attributes_count_only_if_both_sides_have_them_and_they_are_wanted():
+    real, other = small("tree", 1), small("tree", 2)
+    bare, shifted = two_sample_test(real, other).statistic, with_attributes(other, shift=100)
+    assert two_sample_test(with_attributes(real), shifted).pvalue == 0.001
+    with warnings.catch_warnings(action="error"):
+        assert two_sample_test(with_attributes(real), shifted, attributes=False).statistic == bare
+    for pair in ((with_attributes(real), other), (real, shifted), (with_attributes(real, 3), shifted)):
+        with pytest.warns(InputWarning, match="unlike samples. All sets are compared without node attributes"):
+            assert two_sample_test(*pair).statistic == bare
+
+
+def test_an_evaluator_scores_each_set_on_what_it_has():
+    real, other = (with_attributes(small("weighted_planar", seed)) for seed in (1, 2))
+    evaluator = Evaluator(real)
+    whole = evaluator.score(other)
+    assert evaluator.score(perturb(other, "shift_attributes", 1))["mmd2"] > whole["mmd2"]
+    with pytest.warns(InputWarning, match="without node attributes"):
+        part = evaluator.score(replace(other, node_features=None))
+    assert whole.keys() - part.keys() == {"node_attributes", "node_attribute_placement"}
+    assert part["weights"] == whole["weights"] and evaluator.score(other) == whole
