@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := -m pip install --quiet
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
-.PHONY: report lab test slow lint reports error-rates bench
+.PHONY: report lab test slow lint reports error-rates bench bench-molecules moses
 
 # The main job on the built-in example. Needs neither torch nor a download of data.
 report: .venv/.base
@@ -40,12 +40,28 @@ error-rates: .venv/.base
 	cp build/error-rates/07_is_a_better_than_b.html reports/07_is_a_better_than_b_full.html
 
 # The peer needs a GPL-3 library, so it lives in an environment of its own. PROTEINS and ZINC are optional files.
-bench: .venv-bench/.installed
+bench: .venv-bench/.installed bench-molecules
 	mkdir -p build/bench && cp reports/*.html build/bench
 	.venv-bench/bin/mmdlab run notebooks/benchmark/benchmark.ipynb -p proteins "$(PROTEINS)" -p molecules "$(ZINC)" --out build/bench
 	cp build/bench/benchmark.html reports/
 	.venv-bench/bin/jupyter nbconvert build/bench/benchmark.ipynb --to notebook --output-dir notebooks/benchmark \
 		--TagRemovePreprocessor.enabled True --TagRemovePreprocessor.remove_cell_tags injected-parameters
+
+bench-molecules: .venv-bench/.installed
+	mkdir -p build/bench && cp reports/*.html build/bench
+	.venv-bench/bin/mmdlab run notebooks/benchmark/molecules.ipynb -p molecules "$(ZINC)" --out build/bench
+	cp build/bench/molecules.html reports/
+	.venv-bench/bin/jupyter nbconvert build/bench/molecules.ipynb --to notebook --output-dir notebooks/benchmark \
+		--TagRemovePreprocessor.enabled True --TagRemovePreprocessor.remove_cell_tags injected-parameters
+
+# The molecule metrics at the size of MOSES, for two models; SHARE=0.1 is a tenth of it. If stopped, it resumes.
+SHARE ?= 1
+MOSES := build/moses/molsets-0.3.1-py3-none-any.whl
+moses: .venv/.dev
+	test -f $(MOSES) || $(BIN)/python -m pip download --quiet --no-deps --only-binary :all: -d build/moses molsets==0.3.1
+	for model in 1 2; do \
+		MMDLAB_CACHE=build/moses $(BIN)/python notebooks/benchmark/moses.py $(MOSES) --share $(SHARE) --model $$model || exit; \
+	done
 
 .venv/.base: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -59,5 +75,5 @@ bench: .venv-bench/.installed
 
 .venv-bench/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv-bench
-	.venv-bench/bin/python $(PIP) -e ".[chem]" torch==2.13.0 polygraph-benchmark==1.1.0
+	.venv-bench/bin/python $(PIP) -e ".[chem]" torch==2.13.0 polygraph-benchmark==1.1.0 eden-kernel==0.3.1350
 	touch $@

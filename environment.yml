@@ -42,4 +42,5 @@ dependencies:
   - pip
   - pip:
       - latex2mathml
+      - fcd-torch==1.0.7
       - -e .

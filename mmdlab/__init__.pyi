@@ -18,6 +18,7 @@ from .graphs import as_graphs as as_graphs
 from .io import read_graphs as read_graphs
 from .io import write_graphs as write_graphs
 from .metrics.embedding import feature_metrics as feature_metrics
+from .metrics.molecules import molecule_metrics as molecule_metrics
 from .metrics.pgd import pgd as pgd
 from .metrics.two_sample import two_sample_test as two_sample_test
 from .perturbations import perturb as perturb

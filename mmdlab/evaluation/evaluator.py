@@ -2,7 +2,7 @@
 
 import math
 import platform
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
@@ -18,6 +18,7 @@ from ..descriptors.registry import Given, in_use
 from ..graphs import GraphSet, as_graphs
 from ..graphs.admission import Admitted, Shared, admit, model_runs, warned
 from ..metrics.context import Model, Real
+from ..metrics.molecules import chosen_metrics
 from ..metrics.pgd import classifier_of
 from ..metrics.protocols import PROTOCOLS, PUBLISHED, caveats
 from ..metrics.ratio import convention_of, with_ratio
@@ -45,6 +46,7 @@ class Evaluator:
                  for the narrowest of these rules that the reference keeps.
     ratio        "defog" (the default) or "bergmeister". Needs a published protocol and `train`.
     pgd          True adds PolyGraph Discrepancy by logistic regression; a scikit-learn-style classifier replaces it.
+    molecule_metrics  For molecules, which of `molecule_metrics`'s to add: all by default, and none for [].
     """
 
     def __init__(
@@ -63,10 +65,12 @@ class Evaluator:
         validity: str | Predicate | None = "auto",
         ratio: str | None = None,
         pgd: Any = False,
+        molecule_metrics: Iterable[str] | None = None,
         rng: Seed = 0,
     ) -> None:
         check_choice("protocol", protocol, PROTOCOLS)
         options = {"validity": validity, "ratio": convention_of(ratio, protocol, train is not None), "pgd": pgd}
+        options["molecule_metrics"] = chosen_metrics(molecule_metrics)
         classifier_of(pgd)  # a wrong one is refused before the long work
         self._read = partial(as_graphs, directed=directed, weighted=weighted, symmetrize=symmetrize)
         seed, given = seed_of(rng), self._read(reference, name="reference")
@@ -171,6 +175,7 @@ def evaluate(
     validity: str | Predicate | None = "auto",
     ratio: str | None = None,
     pgd: Any = False,
+    molecule_metrics: Iterable[str] | None = None,
     rng: Seed = 0,
 ) -> Evaluation:
     """Compare models, {name: samples}, with the reference. The options are those of `Evaluator`.
@@ -193,6 +198,7 @@ def evaluate(
         validity=validity,
         ratio=ratio,
         pgd=pgd,
+        molecule_metrics=molecule_metrics,
         rng=rng,
     ).evaluate({name: [*map(shared.trimmed, sets)] for name, sets in runs.items()})
     return replace(result, warnings=[*shared.notes, *result.warnings])

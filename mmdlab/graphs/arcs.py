@@ -8,7 +8,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._utils.errors import InputError, check_count
+from .._utils.errors import InputError, check_choice, check_count
+from ..chem.elements import decoder
+from ..chem.tensors import CONVENTIONS
 from .graphset import EDGE_DATA, GraphSet, Labels, pointers
 
 MAX_NODES = 10_000
@@ -32,6 +34,10 @@ class Options:
     max_edges: int = MAX_EDGES
     directed: bool = False
     weighted: bool = False
+    atoms: Any = None
+    bonds: str = "digress"
+    stereo: bool = True
+    blank_lines: str | None = None
     notes: list[str] = field(default_factory=list)
     taken: set[str] = field(default_factory=set)
 
@@ -44,6 +50,15 @@ class Options:
             raise InputError(f"threshold must be a number of at least 0, such as 0.5, not {cut!r}.")
         if self.directed and self.symmetrize:
             raise InputError("directed keeps the direction of arcs, and symmetrize drops it. Set one of them.")
+        check_choice("bonds", self.bonds, CONVENTIONS)
+        if self.blank_lines is not None:
+            check_choice("blank_lines", self.blank_lines, ("skip", "invalid"))
+        if self.atoms is not None:
+            object.__setattr__(self, "atoms", decoder(self.atoms))
+        elif self.bonds != "digress":
+            raise InputError(
+                "bonds says how to decode molecules, which needs atoms too. Give the atom types' elements."
+            )
 
     def take(self, option: str) -> Any:
         """The value of an option that only some input can use. One that is set and never taken is warned of."""

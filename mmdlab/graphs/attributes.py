@@ -74,9 +74,10 @@ def from_attributes(
             return None
 
     def labels(key: Any) -> Labels | None:
-        values = column(key) if _is_category(sample.get(key)) else None
+        fits = _is_bond_type if side == "edge" and key in LABEL_NAMES[side] else _is_category
+        values = column(key) if fits(sample.get(key)) else None
         try:
-            found = Labels.of(values) if values and all(map(_is_category, set(values))) else None
+            found = Labels.of(values) if values and all(map(fits, set(values))) else None
         except TypeError:
             return None
         return None if found is None or _identify(found, counts, copies) else found
@@ -161,6 +162,11 @@ def _is_category(value: Any) -> bool:
     if isinstance(value, float | np.floating):
         return float(value).is_integer()
     return isinstance(value, str | int | np.integer | np.bool_)
+
+
+def _is_bond_type(value: Any) -> bool:
+    """RDKit gives an aromatic bond the order 1.5."""
+    return _is_category(value) or (isinstance(value, float | np.floating) and float(value) == 1.5)
 
 
 def _identify(labels: Labels, counts: np.ndarray, copies: int) -> bool:

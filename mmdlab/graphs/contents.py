@@ -16,7 +16,7 @@ from .arrays import Sparse, as_array, as_matrix, channels_last, is_dict, is_list
 from .edge_table import ROLES, is_edge_frame, read_frame
 from .geometric import fields_of, uncollated
 from .graphset import GraphSet
-from .molecules import Molecules, is_smiles
+from .molecules import Molecules, are_molecules, in_frame, is_smiles, is_smiles_frame
 from .padding import COUNTS, MASKS, SPLIT, TYPES, named_parts, role, unpadded
 from .records import edge_lists, is_record
 from .sources import is_single
@@ -93,6 +93,10 @@ def _find(content: Any, options: Options) -> Splits:
         return {"": content}
     if isinstance(content, Molecules):
         return {"": [content]}
+    if is_list(content) and are_molecules(content):
+        return {"": [Molecules(content)]} if is_smiles(content) else {}
+    if is_smiles_frame(content):
+        return {name: [molecules] for name, molecules in in_frame(content).items()}
     if is_edge_frame(content):
         return read_frame(content, options)
     if is_list(content) and len(content) and is_edge_frame(content[0]):
@@ -111,8 +115,6 @@ def _find(content: Any, options: Options) -> Splits:
         return _in_dict({str(key): _plain(value) for key, value in content.items()}, options)
     if not is_list(content):
         return {}
-    if len(content) and all(item is None or isinstance(item, str) for item in content):
-        return {"": [Molecules(content)]} if is_smiles(content) else {}
     if all(is_list(item) and len(item) == 2 and np.isscalar(item[1]) for item in content):
         return {"": [item[0] for item in content]} if any(map(_is_set, content[:20])) else {}  # with classes
     sets = {str(i): _plain(item) for i, item in enumerate(content) if _is_set(item)}
@@ -124,6 +126,8 @@ def _find(content: Any, options: Options) -> Splits:
 def _in_tuple(parts: list[Any], options: Options) -> Any:
     """The graphs of a PyG data set, of SPECTRE's, or of a stack that comes with types, masks or counts in any order."""
     first, second, *rest = parts
+    if options.atoms and (entries := _molecule_tensors(parts)):
+        return unpadded(entries.pop("e"), entries, "", options)
     if (is_dict(first) or hasattr(first, "edge_stores")) and len(parts) <= 4:
         pointers = [second.get(key) for key in ("edge_index", "adj")] if is_dict(second) else []
         collated = second is None or any(len(shape_of(value)) == 1 and len(value) > 1 for value in pointers)
@@ -149,6 +153,16 @@ def _in_tuple(parts: list[Any], options: Options) -> Any:
     if not others or not _is_set(stack) or not all(fitting):
         return None
     return unpadded(stack, named_parts(parts, stack), "", options)
+
+
+def _molecule_tensors(parts: list[Any]) -> dict[str, Any]:
+    """(X, E), then perhaps a mask or node counts. A decoder says that X is there, so no part needs guessing."""
+    if len(parts) > 3 or any(map(is_list, parts[:2])) or not all(map(shape_of, parts)):
+        return {}
+    x, e, *rest = map(_plain, parts)
+    if len(shape_of(x)) not in (2, 3) or shape_of(e)[:3] != (*x.shape[:2], x.shape[1]):
+        return {}
+    return {"x": x, "e": e} | {"n_nodes" if len(shape_of(part)) == 1 else "mask": part for part in rest}
 
 
 def _in_parallel_lists(entries: Mapping[Any, Any]) -> list[dict[str, Any]] | None:

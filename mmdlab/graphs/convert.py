@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, groupby, islice
@@ -18,8 +18,10 @@ from .._utils.text import abridged
 from .arcs import MAX_EDGES, Arcs, Options, pack
 from .arrays import is_dict, is_list, shape_of
 from .contents import find_splits, is_graph
+from .decoding import as_molecules, texts_kept
 from .edge_table import is_edge_frame
 from .graphset import GraphSet, Labels
+from .molecules import is_smiles_frame
 from .sources import is_single, source_of
 
 __all__ = ["as_graphs"]
@@ -30,6 +32,7 @@ CONDITIONAL = {
     "threshold": "no weights or matrix entries",
     "node_label": "no named node attributes",
     "edge_label": "no named edge attributes",
+    "blank_lines": "no lines of SMILES",
 }
 
 
@@ -45,6 +48,9 @@ def as_graphs(
     largest_component: bool = False,
     node_label: str | None = None,
     edge_label: str | None = None,
+    atoms: str | Sequence[str] | None = None,
+    bonds: str = "digress",
+    stereo: bool = True,
     max_nodes: int | None = None,
     max_edges: int = MAX_EDGES,
 ) -> GraphSet:
@@ -70,6 +76,14 @@ def as_graphs(
         Drop nodes with no edge, or outside each graph's largest component.
     node_label, edge_label
         The attributes that hold the labels, where the usual names are not used.
+    atoms
+        Decode atom types as molecules: the element of each type, such as ["C", "N", "O", "F"], or one of "qm9",
+        "qm9h", "zinc250k", "moses", "guacamol" and "atomic_numbers". SMILES and RDKit molecules need no decoder.
+    bonds
+        How bond types are written. "digress": none, single, double, triple, aromatic. "gdss": single, double,
+        triple, none, with a last atom class for no atom; or GDSS's continuous output.
+    stereo
+        False merges molecules that differ only in stereochemistry or isotopes.
     max_nodes, max_edges
         The limits on nodes in one graph, and on edges in the whole set. docs/formats.md gives the defaults.
 
@@ -89,6 +103,9 @@ def as_graphs(
         largest_component=largest_component,
         node_label=node_label,
         edge_label=edge_label,
+        atoms=atoms,
+        bonds=bonds,
+        stereo=stereo,
         max_nodes=max_nodes,
         max_edges=max_edges,
     )
@@ -118,7 +135,7 @@ def _content(graphs: Any, name: str) -> Any:
         raise InputError(f"{name} is a path or text, not graphs. Open a file with mmdlab.read_graphs(path).")
     if getattr(graphs, "ptr", None) is not None or hasattr(type(graphs), "to_data_list"):
         return [graphs]
-    if is_single(graphs) and not is_edge_frame(graphs):
+    if is_single(graphs) and not is_edge_frame(graphs) and not is_smiles_frame(graphs):
         raise InputError(f"{name} is a single graph or matrix, not a set of graphs. Put it in a list.")
     if is_dict(graphs) or is_list(graphs) or len(shape_of(graphs)) > 1:
         return graphs
@@ -170,13 +187,17 @@ def _outline(content: Any, depth: int = 0) -> str:
 
 
 def convert(graphs: Any, options: Options) -> GraphSet:
-    graphs = _repacked(graphs, options) if isinstance(graphs, GraphSet) else _packed(graphs, options)
+    packed = not isinstance(graphs, GraphSet)
+    graphs = _packed(graphs, options) if packed else _repacked(graphs, options)
     if not len(graphs):
         raise InputError(f"{options.name} holds no graphs. Give at least one.")
     if options.drop_isolated:
-        graphs = _keep(graphs, graphs.degrees > 0, "isolated nodes dropped")
+        graphs = _keep(graphs, graphs.degrees > 0, "isolated nodes dropped", largest=False)
     if options.largest_component and graphs.offsets[-1]:
-        graphs = _keep(graphs, _in_largest_component(graphs), "nodes outside the largest component dropped")
+        graphs = _keep(
+            graphs, _in_largest_component(graphs), "nodes outside the largest component dropped", largest=True
+        )
+    graphs = as_molecules(graphs, options, packed=packed)
     for option, lack in CONDITIONAL.items():
         if getattr(options, option) is not None and option not in options.taken:
             options.note(f"{option} has no effect here, since these graphs come with {lack}.")
@@ -235,12 +256,13 @@ def _joined(parts: list[GraphSet]) -> GraphSet:
     return joined if joined.edge_labels else replace(joined, edge_labels=None)
 
 
-def _keep(graphs: GraphSet, keep: np.ndarray, what: str) -> GraphSet:
+def _keep(graphs: GraphSet, keep: np.ndarray, what: str, *, largest: bool) -> GraphSet:
     if keep.all():
         return graphs
     cleaned = Counter(graphs.cleaned)
     cleaned[what] += int((~keep).sum())
-    return replace(graphs.induced(keep), cleaned=dict(cleaned))
+    kept = graphs.induced(keep)
+    return replace(kept, cleaned=dict(cleaned), **texts_kept(graphs, kept, largest=largest))
 
 
 def _in_largest_component(graphs: GraphSet) -> np.ndarray:

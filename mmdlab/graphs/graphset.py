@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._utils.errors import InputError
+from ..chem import sketches
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -278,6 +279,35 @@ class GraphSet:
         """
         return list(self)
 
+    def to_smiles(self) -> list[str | None]:
+        """The canonical SMILES of each graph, or None where it is no valid molecule.
+
+        Returns
+        -------
+        list
+            A molecule that came as atoms and bonds is judged by DiGress's relaxed rule, and gives its largest
+            fragment. SMILES that did not parse are not among the graphs: `cleaned` counts them.
+
+        Raises
+        ------
+        InputError
+            If the set is not molecules, and its labels are not elements and bond types.
+        """
+        if self.smiles is not None:
+            return self.smiles.tolist()
+        drawn = self._sketches("This set")
+        from ..chem.valence import decode
+
+        return decode(drawn, "molecules")[0].tolist()
+
+    def _sketches(self, name: str) -> list[str]:
+        if self.directed:
+            raise InputError(f"{name} is directed, which molecules are not. Read it with symmetrize=True.")
+        u, v, arcs = self.edges()
+        atoms = None if self.node_labels is None else self.node_labels.text()
+        bonds = None if self.edge_labels is None else self.edge_labels[arcs].text()
+        return sketches.write(name, self.offsets, atoms, u, v, bonds)
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
@@ -311,6 +341,8 @@ class GraphSet:
         edges = list(zip(u[once].tolist(), v[once].tolist(), strict=True))
         graph = nx.empty_graph(int(stop - start), nx.DiGraph if self.directed else nx.Graph)
         graph.add_edges_from(edges)
+        if self.smiles is not None:
+            graph.graph["smiles"] = self.smiles[g]
         for name, values in self.data_at(nodes, arcs).items():
             if name == "forward":
                 continue

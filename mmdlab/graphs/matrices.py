@@ -11,6 +11,7 @@ import numpy as np
 from .arcs import Arcs, Options, is_whole
 from .arrays import Sparse, among, as_array, as_matrix, channels_last, is_list
 from .attributes import from_parts
+from .decoding import plain_types
 from .graphset import Labels, pointers
 
 # How many graphs show which channel of one-hot edge types means no edge.
@@ -77,7 +78,7 @@ def _typed(items: Iterable[Any], options: Options, first: int) -> Iterator[tuple
 
 def _pair(item: Any, options: Options, g: int) -> tuple[np.ndarray | None, Any]:
     try:
-        x, matrix = _parts(item)
+        x, matrix = _parts(item, options)
     except (ValueError, TypeError, IndexError):
         x, matrix = None, np.empty(0, object)
     shape, sparse = matrix.shape, isinstance(matrix, Sparse)
@@ -88,15 +89,18 @@ def _pair(item: Any, options: Options, g: int) -> tuple[np.ndarray | None, Any]:
         raise options.error(g, f"is a sparse array of shape {shape}, which is not supported. Make it dense.")
     if len(shape) not in (2, 3) or shape[0] != shape[1]:
         raise options.error(g, f"has shape {shape}. Give a square adjacency matrix for each graph.")
+    if options.atoms and x is not None and x.dtype.kind in "biuf" and not sparse:
+        return plain_types(x, matrix, options, g)
     return x, matrix
 
 
-def _parts(item: Any) -> tuple[np.ndarray | None, Any]:
+def _parts(item: Any, options: Options) -> tuple[np.ndarray | None, Any]:
     paired = is_list(item) and len(item) == 2 and (matrix := as_matrix(item[1])).ndim >= 2
     x, matrix = (as_array(item[0]), matrix) if paired else (None, as_matrix(item))
     if isinstance(matrix, np.ndarray) and matrix.ndim == 3:
         matrix = channels_last(matrix)
-    if x is not None and x.shape == matrix.shape and len(x) > 1 and (x.sum(1) != 1).any() and (x == x.T).all():
+    square = x is not None and x.shape == matrix.shape and len(x) > 1 and not options.atoms
+    if square and x is not None and (x.sum(1) != 1).any() and (x == x.T).all():
         raise ValueError("two adjacency matrices")
     if x is not None and matrix.shape[:2] != (len(x), len(x)):
         raise ValueError("node and edge types differ in length")

@@ -17,7 +17,7 @@ from .attributes import from_attributes
 from .geometric import read_data
 from .graphset import pointers
 from .matrices import read_matrices
-from .molecules import Molecules, read_molecules
+from .molecules import Molecules, claimed, read_molecules
 from .records import is_record, read_records
 
 Source = Callable[[Iterable[Any], Options, int], Iterable[Arcs]]
@@ -62,7 +62,7 @@ def is_single(item: Any) -> bool:
 
 
 def _ready(items: Iterable[Any], options: Options, first: int) -> Iterable[Arcs]:
-    return (read_molecules(item, options) if isinstance(item, Molecules) else item for item in items)
+    return flat(read_molecules(item, options) if isinstance(item, Molecules) else [item] for item in items)
 
 
 def _networkx(directed: bool, multi: bool, items: Iterable[Any], options: Options, first: int) -> list[Arcs]:
@@ -108,6 +108,7 @@ def _networkx(directed: bool, multi: bool, items: Iterable[Any], options: Option
         u, v, counts = u.repeat(repeats), v.repeat(repeats), np.diff(pointers(repeats)[pointers(counts)])
     data = from_attributes("node", nodes, sizes, 1, options)
     data |= from_attributes("edge", edges, counts, 1 if directed else 2, options)
+    data |= claimed([getattr(graph, "graph", {}) for graph in graphs])
     kind: Any = "directed" if directed else "simple" if trusted and not multi else "paired"
     return [Arcs(sizes, u, v, kind, data, undirected=not directed)]
 

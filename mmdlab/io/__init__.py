@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,10 @@ def read_graphs(
     largest_component: bool = False,
     node_label: str | None = None,
     edge_label: str | None = None,
+    atoms: str | Sequence[str] | None = None,
+    bonds: str = "digress",
+    stereo: bool = True,
+    blank_lines: str | None = None,
     max_nodes: int | None = None,
     max_edges: int = MAX_EDGES,
     max_bytes: int = MAX_BYTES,
@@ -42,6 +47,7 @@ def read_graphs(
     """Read the graphs in a file or folder, telling its format from its content. No code in it is run.
 
     split: which of the file's sets to read; "planar.pkl:test" says the same.
+    blank_lines: in a file of SMILES, "invalid" counts them as failed samples, and "skip" skips them without a warning.
     max_bytes: the limit on the size after decompression.
 
     The other options are those of `as_graphs`, and docs/formats.md lists the formats.
@@ -57,6 +63,10 @@ def read_graphs(
         largest_component=largest_component,
         node_label=node_label,
         edge_label=edge_label,
+        atoms=atoms,
+        bonds=bonds,
+        stereo=stereo,
+        blank_lines=blank_lines,
         max_nodes=max_nodes,
         max_edges=max_edges,
     )

@@ -22,8 +22,8 @@ from .._utils.text import quoted
 from ..graphs.arcs import MAX_DENSE_NODES, Arcs, Options
 from ..graphs.contents import find_splits
 from ..graphs.convert import interpreting, no_graphs
-from ..graphs.molecules import Molecules, is_smiles
-from . import edge_lists, markup, six, stored, tables, unpickle
+from ..graphs.molecules import Molecules
+from . import edge_lists, markup, molecules, six, stored, tables, unpickle
 
 MAX_BYTES = 4 * 2**30
 # Text costs far more to parse than to unpack, so a small archive may not turn into a great deal of it.
@@ -253,8 +253,10 @@ def _text(text: str, suffix: str, options: Options, edge_list: bool) -> tuple[st
             if f"<{kind.lower()}" in start and not re.search("<html", start, re.IGNORECASE):
                 return kind, markup.read(kind, text, options)
         raise InputError(f"{name} is an HTML page, or XML with no graph. Download the raw file, or save GraphML.")
+    if molecules.is_sdf(start):
+        return "SDF", molecules.read_sdf(text, options)
     if suffix in (".smi", ".smiles") and head:
-        return "SMILES", _molecules(tables.smiles_in(text, options))
+        return "SMILES", molecules.read_smiles(text, options, certain=True)
     if head and (suffix in six.SUFFIXES or sum(map(six.fits, head)) > len(head) / 2):
         if suffix not in six.SUFFIXES and all(re.fullmatch("C[BCNOPSFI]", line) for line in head):
             raise InputError(f"{name} could be graph6 or SMILES. End its name with .g6 or .smi to say which.")
@@ -277,17 +279,12 @@ def _text(text: str, suffix: str, options: Options, edge_list: bool) -> tuple[st
         return "edge list", [edge_lists.read(text, options)]
     if not head:
         raise InputError(f"{name} is empty. Save or download it again.")
-    if any(map(is_smiles, (found := tables.smiles_in(text, options)).values())):
-        return "SMILES", _molecules(found)
+    if found := molecules.read_smiles(text, options, certain=False):
+        return "SMILES", found
     raise InputError(
         f"{name} holds no graphs in a known format; it starts with {head[0][:60]!r}. An edge table "
         "needs a header with graph, source and target, and a lone edge list a name that ends in .edgelist."
     )
-
-
-def _molecules(splits: dict[str, list[str]]) -> Any:
-    sets = {name: Molecules(smiles) for name, smiles in splits.items()}
-    return sets[""] if list(sets) == [""] else sets
 
 
 def _json(text: str) -> Any:

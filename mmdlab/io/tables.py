@@ -1,4 +1,4 @@
-"""Text in rows and columns: edge tables, columns of SMILES, DiGress dumps and TU folders."""
+"""Text in rows and columns: edge tables, DiGress dumps and TU folders."""
 
 from __future__ import annotations
 
@@ -53,21 +53,6 @@ def read_edge_table(text: str, options: Options) -> dict[str, Any] | None:
     """The graphs by split, if a header names a source and a target."""
     table = _table(text, ROLES["source"], ROLES["target"])
     return table and read_table(*table, options)
-
-
-def smiles_in(text: str, options: Options) -> dict[str, list[str]]:
-    """By split, the column called smiles, or else the first word of each line."""
-    if table := _table(text, known := r"(canonical|isomeric|generated)?smiles?"):
-        header, rows = list(map(plain, table[0])), table[1]
-        at = next(i for i, title in enumerate(header) if re.fullmatch(known, title))
-        splits: dict[str, list[str]] = {}
-        for _, row in rows:
-            row += [""] * len(header)
-            split = (row[header.index("split")] or "unnamed") if "split" in header else ""
-            splits.setdefault(split, []).append(row[at])
-        return splits
-    lines = (line.strip() for line in text.split("\n"))
-    return {"": [re.split(r"[\s,;]", line)[0].strip('"') for line in lines if line and not line.startswith("# ")]}
 
 
 def read_digress(text: str, options: Options) -> list[Any]:

@@ -11,6 +11,7 @@ FILES = [
     "rewiring",
     "classifier",
     "novelty",
+    "molecules",
     "stability",
     "verdict",
     "diagnosis",

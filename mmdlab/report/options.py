@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from ..chem.tensors import CONVENTIONS
 from ..metrics.protocols import PROTOCOLS
 
 
@@ -37,6 +38,7 @@ COMPARING = [
     _option("--pgd", "Add PolyGraph Discrepancy, by logistic regression.", is_flag=True),
     _option("--calibration", "Reuse a saved calibration.json.", metavar="FILE"),
     _option("--labels/--no-labels", "Whether node and edge labels count; by default they do."),
+    _option("--molecule-metrics", "Compute only these, such as fcd,nspdk, or none.", metavar="LIST"),
 ]
 
 # These go to `read_graphs` by name. `mmdlab inspect` takes them too.
@@ -49,6 +51,10 @@ READING = [
     _option("--largest-component", "Keep each graph's largest component.", is_flag=True),
     _option("--node-label", "The attribute that holds node labels.", metavar="NAME"),
     _option("--edge-label", "The attribute that holds edge labels.", metavar="NAME"),
+    _option("--atoms", "Decode tensors as molecules: elements such as C,N,O,F, or qm9, zinc250k, ...", metavar="LIST"),
+    _option("--bonds", "How the tensors write bonds.", type=click.Choice(CONVENTIONS, case_sensitive=False)),
+    _option("--stereo/--no-stereo", "Whether stereoisomers are different molecules; by default they are."),
+    _option("--blank-lines", "What blank lines among SMILES are.", type=click.Choice(["skip", "invalid"])),
     _option("--max-nodes", "Raise the limit on nodes in one graph.", type=int),
     _option("--max-edges", "Raise the limit on edges in one file.", type=int),
     _option("--max-bytes", "Raise the limit on a file's decompressed size.", type=int),

@@ -1,0 +1,58 @@
+"""Work on many molecules in chunks: on all cores, with a progress bar, and for large sets with a cache on disk."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._utils.progress import progress
+from .._utils.sweep import Arrays, sweep
+from . import rdkit_version
+
+CHUNK = 1_000
+# Below this many molecules, starting the worker processes takes as long as the work that they would share.
+PARALLEL_FROM = 8_000
+CACHE_FROM = 10_000
+# Raise this when what a chunk yields changes, so that older cache entries are not used.
+VERSION = 1
+
+
+def pack_text(lines: Iterable[str]) -> np.ndarray:
+    """Lines of text as bytes, which need no pickle and no padding."""
+    return np.frombuffer("".join(f"{line}\n" for line in lines).encode(), np.uint8)
+
+
+def unpack_text(packed: np.ndarray) -> np.ndarray:
+    return np.array(packed.tobytes().decode().split("\n")[:-1], object)
+
+
+def in_chunks(
+    function: Callable[..., Arrays], lines: Sequence[str] | np.ndarray, label: str, *, keep: bool, **options: Any
+) -> list[Arrays]:
+    """`function(lines, **options)` for each chunk of `lines`, in order. A large set's results are cached if `keep`."""
+    starts = range(0, max(len(lines), 1), CHUNK)
+    if len(lines) < PARALLEL_FROM:
+        return [function(list(lines[at : at + CHUNK]), **options) for at in progress(starts, label)]
+    shared = {"function": function, "options": options, "versions": (VERSION, rdkit_version())}
+    cells = [{"packed": pack_text(lines[at : at + CHUNK]), **shared} for at in starts]
+    folder = _cache() if keep and len(lines) >= CACHE_FROM else None
+    return sweep(_on_chunk, cells, label=label, checkpoint=folder, prefer="processes")
+
+
+def _on_chunk(packed: np.ndarray, function: Callable[..., Arrays], options: dict[str, Any], versions: Any) -> Arrays:
+    """`versions` is here to be part of the cache key."""
+    return function(unpack_text(packed).tolist(), **options)
+
+
+def _cache() -> Path | None:
+    """The folder of cached chunks, or None if it cannot be written to: the cache only saves time."""
+    import pooch
+
+    folder = Path(os.environ.get("MMDLAB_CACHE") or pooch.os_cache("mmdlab")).expanduser() / "molecules"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return None
+    return folder if os.access(folder, os.W_OK) else None

@@ -1,0 +1,55 @@
+"""GuacaMol's KL score (Brown et al., 2019): how alike ten properties are distributed in two sets."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.stats import entropy, gaussian_kde
+
+from . import Undefined
+from .features import MoleculeSet
+from .tanimoto import similarities
+
+LIMIT = 10_000
+FLOOR = 1e-10
+
+
+class Properties(NamedTuple):
+    """A row for each distinct molecule."""
+
+    continuous: np.ndarray
+    discrete: np.ndarray
+
+
+def of_reference(molecules: MoleculeSet) -> Properties:
+    smiles = molecules["flat"]
+    if len(smiles) > LIMIT:
+        smiles = smiles[np.random.RandomState(42).choice(len(smiles), LIMIT, replace=False)]  # GuacaMol's own draw
+    return _properties(smiles, molecules.name)
+
+
+def of_samples(molecules: MoleculeSet) -> Properties:
+    return _properties(molecules["flat"], molecules.name)
+
+
+def _properties(smiles: np.ndarray, name: str) -> Properties:
+    features = ("continuous", "discrete", "wide_morgan")
+    distinct = MoleculeSet.read(list(dict.fromkeys(smiles))[:LIMIT], name, features, keep=False)
+    nearest = similarities(distinct["wide_morgan"], distinct["wide_morgan"], skip_self=True).largest
+    continuous = np.column_stack((distinct["continuous"], nearest))
+    if np.isclose(continuous, continuous[0], rtol=1e-9, atol=1e-12).all(axis=0).any():
+        raise Undefined(f"one of its properties is the same for all distinct molecules of {name}.")
+    return Properties(continuous, distinct["discrete"])
+
+
+def divergences(reference: Properties, samples: Properties) -> list[float]:
+    """KL(reference‖samples) of each property, the continuous ones first."""
+    found = []
+    for real, made in zip(reference.continuous.T, samples.continuous.T, strict=True):
+        grid = np.linspace(min(real.min(), made.min()), max(real.max(), made.max()), 1000)
+        found.append(entropy(gaussian_kde(real)(grid) + FLOOR, gaussian_kde(made)(grid) + FLOOR))
+    for real, made in zip(reference.discrete.T, samples.discrete.T, strict=True):
+        density, edges = np.histogram(real, bins=10, density=True)
+        if not ((edges[0] <= made) & (made <= edges[-1])).any():
+            raise Undefined("one of its counts lies outside the reference's range for every sample.")
+        found.append(entropy(density + FLOOR, np.histogram(made, edges, density=True)[0] + FLOOR))
+    return found

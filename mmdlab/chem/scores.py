@@ -1,0 +1,118 @@
+"""The scores that compare the valid samples with a reference: one row of `SCORES` each."""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from scipy.stats import wasserstein_distance
+
+from . import Undefined, chemnet, guacamol, nspdk
+from .chunks import in_chunks
+from .features import MoleculeSet
+from .tanimoto import Similarities, similarities
+
+T = TypeVar("T")
+
+
+class Score(NamedTuple):
+    """A function of the reference and the samples, and the features that it asks both for."""
+
+    function: Callable[[MoleculeSet, MoleculeSet], float]
+    features: tuple[str, ...]
+
+
+def _once(function: Callable[[MoleculeSet], T], molecules: MoleculeSet) -> T:
+    """What a whole set yields is kept with it, so that the next model pays only for itself."""
+    if function not in molecules.memo:
+        molecules.memo[function] = function(molecules)
+    return molecules.memo[function]
+
+
+def with_activations(molecules: MoleculeSet) -> np.ndarray:
+    if "chemnet" not in molecules.features:
+        if not chemnet.is_available():
+            raise Undefined(chemnet.MISSING)
+        label = f"ChemNet on {molecules.name}"
+        chunks = in_chunks(chemnet.activations, molecules["smiles"], label, keep=molecules.keep)
+        molecules.features["chemnet"] = np.concatenate([chunk["chemnet"] for chunk in chunks])
+    return molecules["chemnet"]
+
+
+def _gaussian(molecules: MoleculeSet) -> chemnet.Gaussian:
+    if len(molecules) < 2:
+        raise Undefined(f"a covariance needs 2 valid molecules, and {molecules.name} has 1.")
+    return chemnet.gaussian(with_activations(molecules))
+
+
+def _fcd(reference: MoleculeSet, samples: MoleculeSet) -> float:
+    return chemnet.frechet(_once(_gaussian, samples), _once(_gaussian, reference))
+
+
+def _mean_features(molecules: MoleculeSet) -> np.ndarray:
+    return nspdk.mean_features(molecules["atoms"], molecules["bonds"])
+
+
+def _nspdk(reference: MoleculeSet, samples: MoleculeSet) -> float:
+    return nspdk.mmd2(_once(_mean_features, reference), _mean_features(samples))
+
+
+def _snn(reference: MoleculeSet, samples: MoleculeSet) -> float:
+    return float(similarities(samples["morgan"], reference["morgan"]).largest.mean())
+
+
+def _within(molecules: MoleculeSet) -> Similarities:
+    return similarities(molecules["morgan"], molecules["morgan"])
+
+
+def _intdiv(reference: MoleculeSet, samples: MoleculeSet) -> float:
+    return float(1 - _once(_within, samples).mean.mean())
+
+
+def _intdiv2(reference: MoleculeSet, samples: MoleculeSet) -> float:
+    return float(1 - np.sqrt(_once(_within, samples).mean_square).mean())
+
+
+def _fragment_counts(molecules: MoleculeSet) -> Counter[str]:
+    return Counter(".".join(molecules["fragments"]).split("."))
+
+
+def _scaffold_counts(molecules: MoleculeSet) -> Counter[str]:
+    if counts := Counter(filter(None, molecules["scaffold"])):
+        return counts
+    raise Undefined(f"no molecule of {molecules.name} has a scaffold with two rings.")
+
+
+def _cosine(counted: Callable[[MoleculeSet], Counter[str]], reference: MoleculeSet, samples: MoleculeSet) -> float:
+    real, made = _once(counted, reference), counted(samples)
+    squares = (sum(count * count for count in counts.values()) for counts in (real, made))
+    return sum(count * real[key] for key, count in made.items()) / math.sqrt(math.prod(squares))
+
+
+def _wasserstein(feature: str, reference: MoleculeSet, samples: MoleculeSet) -> float:
+    for molecules in (reference, samples):
+        if len(failed := molecules.texts[~np.isfinite(molecules[feature])]):
+            raise Undefined(f"RDKit cannot compute it for {failed[0]!r:.60} of {molecules.name}.")
+    return float(wasserstein_distance(reference[feature], samples[feature]))
+
+
+def _kl(reference: MoleculeSet, samples: MoleculeSet) -> float:
+    found = guacamol.divergences(_once(guacamol.of_reference, reference), guacamol.of_samples(samples))
+    return float(np.exp(-np.array(found)).mean())
+
+
+SCORES = {
+    "fcd": Score(_fcd, ("smiles",)),
+    "nspdk": Score(_nspdk, ("atoms", "bonds")),
+    "snn": Score(_snn, ("morgan",)),
+    "frag": Score(partial(_cosine, _fragment_counts), ("fragments",)),
+    "scaf": Score(partial(_cosine, _scaffold_counts), ("scaffold",)),
+    "intdiv": Score(_intdiv, ("morgan",)),
+    "intdiv2": Score(_intdiv2, ("morgan",)),
+    "logp": Score(partial(_wasserstein, "logp"), ("logp",)),
+    "weight": Score(partial(_wasserstein, "weight"), ("weight",)),
+    "qed": Score(partial(_wasserstein, "qed"), ("qed",)),
+    "kl": Score(_kl, ("flat",)),
+}

@@ -1,0 +1,78 @@
+"""Between SMILES, RDKit molecules, and arrays of atoms and bonds."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from rdkit import Chem, rdBase
+
+from .elements import BOND_LABELS
+
+
+def parse(text: str) -> Any:
+    """The sanitised molecule, or None. RDKit would take an empty string for a molecule, and skip what is not ASCII."""
+    return Chem.MolFromSmiles(text) if text and text.isascii() else None
+
+
+def canonical(molecule: Any) -> str:
+    return Chem.MolToSmiles(molecule)
+
+
+def flat(molecule: Any) -> str:
+    """Canonical SMILES without stereochemistry and isotopes."""
+    text = Chem.MolToSmiles(molecule, isomericSmiles=False)
+    # A hydrogen that was an atom only for its isotope, or to fix a double bond's sides, is now an ordinary one.
+    return canonical(parse(text) or molecule) if "[H]" in text else text
+
+
+def atoms_of(molecule: Any) -> np.ndarray:
+    """A row for each atom: its atomic number and charge."""
+    atoms = map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms()))
+    return np.array([(atom.GetAtomicNum(), atom.GetFormalCharge()) for atom in atoms], np.int8).reshape(-1, 2)
+
+
+def bonds_of(molecule: Any) -> np.ndarray:
+    """A row for each bond: its two atoms and its type."""
+    bonds = map(molecule.GetBondWithIdx, range(molecule.GetNumBonds()))
+    rows = [(bond.GetBeginAtomIdx(), bond.GetEndAtomIdx(), bond.GetBondType()) for bond in bonds]
+    return np.array(rows, np.int32).reshape(-1, 3)
+
+
+def bond_label(kind: int) -> str:
+    return BOND_LABELS.get(kind) or Chem.BondType.values[kind].name.lower()
+
+
+def count_atoms(text: str) -> int:
+    """The heavy atoms of a SMILES string, found without ring perception, which is slow on a huge molecule."""
+    with rdBase.BlockLogs():
+        molecule = Chem.MolFromSmiles(text, sanitize=False) if text.isascii() else None
+    return molecule.GetNumHeavyAtoms() if molecule else 0
+
+
+def written(molecule: Any) -> str:
+    """SMILES for a user's RDKit molecule, which need not be sanitised; empty if it cannot be written."""
+    with rdBase.BlockLogs():
+        try:
+            return Chem.MolToSmiles(Chem.Mol(molecule))
+        except (ValueError, RuntimeError):
+            return ""
+
+
+def in_sdf(text: str) -> list[str]:
+    """SMILES for each record of an SD file; empty where the record is no molecule."""
+    records = Chem.SDMolSupplier()
+    with rdBase.BlockLogs():
+        records.SetData(text)
+        return [written(molecule) if molecule else "" for molecule in records]
+
+
+def trimmed(texts: Iterable[str], *, drop_isolated: bool, largest: bool) -> list[str | None]:
+    """Each molecule without its lone atoms, or without all but its largest fragment; None if nothing is left."""
+    kept = []
+    with rdBase.BlockLogs():
+        for text in texts:
+            parts = [part for part in map(parse, text.split(".")) if part and part.GetNumHeavyAtoms() > drop_isolated]
+            if largest and parts:
+                parts = [max(parts, key=lambda part: (part.GetNumHeavyAtoms(), part.GetNumBonds()))]
+            kept.append(canonical(parse(".".join(map(canonical, parts)))) if parts else None)
+    return kept

@@ -1,0 +1,260 @@
+"""How good are these molecules, by the metrics that chemistry papers print? docs/molecules.md defines them."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from .._utils.errors import InputError, InputWarning, check_choice
+from .._utils.text import listed
+from ..chem import Undefined, rdkit_version, require_rdkit
+from ..graphs import GraphSet, as_graphs
+from ..graphs.arcs import Options
+from ..graphs.decoding import decoded
+from ..graphs.molecules import Molecules, are_molecules, strings
+from .context import Findings, Model, Real, once
+
+if TYPE_CHECKING:
+    from ..chem.samples import Samples
+
+RATES = ("valid", "valid_strict", "valid_without_correction", "unique", "novel")
+METRICS = (*RATES, "fcd", "nspdk", "snn", "frag", "scaf", "intdiv", "intdiv2", "logp", "weight", "qed", "kl")
+# An evaluation has valid, unique and novel already, as shares of all samples.
+COLUMNS = {metric: metric for metric in METRICS[1:]} | {"unique": "unique_of_valid", "novel": "novel_of_unique"}
+
+
+def molecule_metrics(
+    reference: Any,
+    samples: Any,
+    train: Any = None,
+    *,
+    metrics: Iterable[str] | None = None,
+    correct: bool = False,
+    atoms: str | Sequence[str] | None = None,
+    bonds: str = "digress",
+    stereo: bool = True,
+) -> dict[str, float]:
+    """The metrics of a molecule table, as DiGress, GDSS, MOSES and GuacaMol define them.
+
+    Parameters
+    ----------
+    reference, samples, train
+        SMILES, RDKit molecules, tensors, graphs labelled with elements and bond types, or a `GraphSet` of molecules.
+        None stands for a failed sample. Only `novel` uses `train`. What is computed of a `GraphSet` stays with it,
+        so give the real sets as such if you score many times.
+    metrics
+        The names of those to compute; by default, all.
+    correct
+        First repair the valences of samples that came as atoms and bonds, as GDSS does. `valid_strict` and
+        `valid_without_correction` still describe the samples as they were.
+    atoms, bonds, stereo
+        As in `as_graphs`, for all three sets.
+
+    Returns
+    -------
+    dict
+        valid, valid_strict, valid_without_correction
+            The shares of all samples that pass DiGress's relaxed rule, its strict rule, and GDSS's valence check.
+            SMILES pass all three if they parse.
+        unique, novel
+            The share of the valid samples that is distinct, and of the distinct ones that is not in `train`.
+        fcd, nspdk
+            The Fréchet ChemNet distance and the NSPDK MMD². Lower is closer, and both fall as the sets grow.
+        snn, frag, scaf
+            The mean Tanimoto similarity to the nearest reference molecule, and the cosines between the two sets'
+            counts of BRICS fragments and of Murcko scaffolds.
+        intdiv, intdiv2
+            One minus the mean, and the root mean square, Tanimoto similarity among the samples.
+        logp, weight, qed
+            Wasserstein-1 distances between the two sets' values.
+        kl
+            GuacaMol's score, the mean of exp(-KL) over ten properties. 1 is best.
+
+        A metric that these sets do not have is NaN, with a warning that says why; so is `fcd` without the extra
+        `fcd`, unless it is asked for by name. Without `train`, `novel` is NaN.
+
+    Examples
+    --------
+    >>> mmdlab.molecule_metrics(["CCO", "CCN"], ["OCC", "CCO", "C(", None], metrics=["valid", "unique"])
+    {'valid': 0.5, 'unique': 0.5}
+    """
+    chosen = chosen_metrics(metrics)
+    if metrics is not None and "novel" in chosen and train is None:
+        raise InputError("The metric novel needs the training set. Pass train, or leave novel out of metrics.")
+    require_rdkit("samples")
+    from ..chem import chemnet
+    from ..chem.samples import features_for
+
+    if metrics is not None and "fcd" in chosen and not chemnet.is_available():
+        raise InputError(f"fcd cannot be computed: {chemnet.MISSING}")
+    scores = [metric for metric in chosen if metric not in RATES]
+    options: dict[str, Any] = {"atoms": atoms, "bonds": bonds, "stereo": stereo}
+    made = _read(samples, Options("samples", **options), features_for(chosen), keep=False)
+    real = _read(reference, Options("reference", **options), features_for(scores), keep=True)
+    if not len(real.molecules):
+        raise InputError(f"None of the {real.total:,} molecules of the reference is valid. Check the reference.")
+    trained = None
+    if train is not None and "novel" in chosen:
+        trained = _read(train, Options("train", **options), features_for(["novel"]), keep=True)
+        if not len(trained.molecules):
+            raise InputError(f"None of the {trained.total:,} molecules of train is valid. Check the training set.")
+    notes = [
+        f"{each.total - len(each.molecules):,} of the {each.total:,} molecules of {each.molecules.name} are not valid, "
+        "and are left out."
+        for each in (real, trained)
+        if each and len(each.molecules) < each.total
+    ]
+    if correct and not made.sketches:
+        notes.append("correct has no effect here: it repairs samples that came as atoms and bonds, not as SMILES.")
+    values, reasons = measured(chosen, real, made.corrected if correct and made.sketches else made, trained)
+    for note in notes + reasons:
+        warnings.warn(note, InputWarning, stacklevel=2)
+    return values
+
+
+def chosen_metrics(metrics: Iterable[str] | None) -> list[str]:
+    """From a list of names, or text such as "fcd,nspdk" or "none"."""
+    if metrics is None:
+        return list(METRICS)
+    given = metrics if isinstance(metrics, Iterable) and not isinstance(metrics, str) else str(metrics).split(",")
+    names = [str(name).strip().lower() for name in given]
+    for name in names:
+        check_choice("molecule metric", name, (*METRICS, "none"))
+    return [name for name in dict.fromkeys(names) if name != "none"]
+
+
+def _read(given: Any, options: Options, features: set[str], *, keep: bool) -> Samples:
+    from ..chem.samples import Samples
+
+    # SMILES need not become graphs first, which saves reading each of them twice.
+    if options.stereo and isinstance(given, list | tuple | np.ndarray | pd.Series) and are_molecules(given):
+        words = strings(Molecules(list(given)), options)
+        for note in options.notes:
+            warnings.warn(note, InputWarning, stacklevel=3)
+        return Samples.of_strings(words, options.name, features, keep=keep)
+    graphs = as_graphs(given, name=options.name, atoms=options.atoms, bonds=options.bonds, stereo=options.stereo)
+    return samples_of(graphs, options.name, keep=keep)
+
+
+def samples_of(graphs: GraphSet, name: str, *, keep: bool) -> Samples:
+    """Kept with the set, with all that is computed of it."""
+    from ..chem.samples import Samples
+
+    if samples_of not in graphs.memo:
+        molecules = decoded(graphs, name) if graphs.smiles is None else graphs
+        assert molecules.smiles is not None and molecules.decoded is not None
+        unparsed = graphs.cleaned.get("invalid samples", 0)
+        graphs.memo[samples_of] = Samples.of_graphs(molecules.smiles, molecules.decoded, unparsed, name, keep=keep)
+    graphs.memo[samples_of].molecules.name = name
+    return graphs.memo[samples_of]
+
+
+def measured(
+    metrics: Sequence[str], reference: Samples, samples: Samples, train: Samples | None
+) -> tuple[dict[str, float], list[str]]:
+    """The value of each metric, and sentences on those that have none."""
+    from ..chem.samples import measure
+
+    if scores := [metric for metric in metrics if metric not in RATES]:
+        samples.check_sizes()  # before the reference's long work
+        reference.prepare(scores)
+        samples.prepare(scores)
+    values = dict.fromkeys(metrics, math.nan)
+    missing: dict[str, list[str]] = {}
+    for metric in metrics:
+        try:
+            values[metric] = measure(metric, reference, samples, train)
+        except Undefined as reason:
+            missing.setdefault(str(reason), []).append(metric)
+    return values, [f"No value for {listed(names)}: {reason}" for reason, names in missing.items()]
+
+
+def _wanted(real: Real) -> list[str]:
+    return [m for m in real.options["molecule_metrics"] if m in COLUMNS and (m != "novel" or real.train)]
+
+
+def _real_sets(real: Real) -> tuple[Samples, Samples | None]:
+    train = samples_of(real.train.given, "train", keep=True) if real.train else None
+    return samples_of(real.reference.given, "the reference", keep=True), train
+
+
+@once
+def _real_rates(real: Real) -> dict[str, float]:
+    reference, train = _real_sets(real)
+    return measured([metric for metric in _wanted(real) if metric in RATES], reference, reference, train)[0]
+
+
+@once
+def _drawn_from_train(real: Real, count: int) -> Samples:
+    train = _real_sets(real)[1]
+    assert train is not None
+    drawn = train.take(real.rng("molecules").permutation(len(train.molecules))[:count])
+    drawn.prepare([metric for metric in _wanted(real) if metric not in RATES])
+    return drawn
+
+
+@once
+def _baseline(real: Real, total: int, valid: int) -> dict[str, float]:
+    """What real molecules score, as many as a run has valid ones if there are enough, and at which sizes.
+
+    They come from the training set. Without one, they are taken out of the reference, up to half of it.
+    """
+    against, train = _real_sets(real)
+    if train:
+        # Runs tend to have the same number of samples, though not of valid ones, so this much of the work is shared.
+        drawn = _drawn_from_train(real, total)
+        drawn = drawn.take(np.arange(min(valid, len(drawn.molecules))))
+    else:
+        order = real.rng("molecules").permutation(len(against.molecules))
+        drawn, against = map(against.take, np.split(order, [min(valid, len(order) // 2)]))
+    sized = [metric for metric in _wanted(real) if metric not in RATES or metric == "unique"]
+    values = measured(sized, against, drawn, None)[0] if drawn.total else dict.fromkeys(sized, math.nan)
+    return _real_rates(real) | values | {"samples": drawn.total, "reference": len(against.molecules)}
+
+
+def for_model(real: Real, model: Model) -> Findings:
+    """Each metric of each run, and beside it, under the same name with "_real", what real molecules score."""
+    sets = [each.given for each in (real.reference, real.train, *model.runs) if each]
+    if any(graphs.smiles is None for graphs in sets) or not (metrics := _wanted(real)):
+        return Findings()
+    (reference, train), rows, baselines, notes = _real_sets(real), [], [], []
+    try:
+        for samples in (samples_of(run.given, model.name, keep=False) for run in model.runs):
+            values, reasons = measured(metrics, reference, samples, train)
+            rows.append(values | {"samples": len(samples.molecules)})
+            baselines.append(_baseline(real, samples.total, len(samples.molecules)))
+            notes += reasons
+    except InputError as error:  # the graph metrics take molecules that are too large for these
+        return Findings(notes=[f"There are no molecule metrics for {model.name}, as {error}"])
+    ours, theirs = pd.DataFrame(rows), pd.DataFrame(baselines)
+    table = pd.DataFrame(
+        {
+            "metric": [COLUMNS[metric] for metric in metrics],
+            "value": ours[metrics].mean(skipna=False).to_numpy(),
+            "spread": ours[metrics].std(skipna=False).to_numpy(),
+            "real": theirs[metrics].mean(skipna=False).to_numpy(),
+            "samples": round(ours.samples.mean()),
+            "reference": len(reference.molecules),
+            "real_samples": round(theirs.samples.mean()),
+            "real_reference": round(theirs.reference.mean()),
+        }
+    )
+    if (theirs.samples < ours.samples).any() or not train:
+        notes.append(_smaller_baseline(model.name, table.iloc[0]))
+    runs = {COLUMNS[metric]: ours[metric].tolist() for metric in metrics}
+    runs |= {f"{COLUMNS[metric]}_real": theirs[metric].tolist() for metric in metrics}
+    summary = dict(zip(table.metric, table.value, strict=True))
+    return Findings(summary, runs, {"molecules": table}, notes, {"rdkit": rdkit_version()})
+
+
+def _smaller_baseline(name: str, sizes: pd.Series) -> str:
+    return (
+        f"{name} is scored with {sizes.samples:,} valid molecules against {sizes.reference:,}, but the real molecules "
+        f"beside it with {sizes.real_samples:,} against {sizes.real_reference:,}. FCD and NSPDK are higher in smaller "
+        "sets, so this baseline is lenient. A training set as large as the samples gives one at the same sizes."
+    )

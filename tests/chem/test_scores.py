@@ -1,0 +1,204 @@
+import math
+import os
+import subprocess
+import sys
+from collections import Counter
+from itertools import product
+
+import networkx as nx
+import numpy as np
+import pytest
+from rdkit import Chem, DataStructs
+from rdkit.Chem import rdFingerprintGenerator
+from scipy.linalg import sqrtm
+
+from mmdlab import InputError, InputWarning, as_graphs, molecule_metrics
+from mmdlab.chem import chemnet, chunks, elements, features, nspdk, tanimoto
+
+
+def test_the_reference_programs_values(zinc, oracles):
+    found = molecule_metrics(zinc[1000:2000], zinc[:1000])
+    assert found["fcd"] == pytest.approx(oracles["fcd"]["zinc"]["fcd_canonical"], abs=1e-3)
+    assert found["nspdk"] == pytest.approx(oracles["nspdk"]["collision_free"]["zinc"], abs=1e-7)
+    assert found["kl"] == pytest.approx(oracles["guacamol_kl"]["zinc"]["score"], abs=1e-6)
+    moses = {name.lower(): value for name, value in oracles["moses"]["zinc"].items() if name != "Filters"}
+    assert {name: found[name] for name in moses} == pytest.approx(moses, abs=1e-6)
+    assert (found["valid"], math.isnan(found["novel"])) == (1, True)
+
+
+def test_chemnet_gives_the_published_activations_and_leaves_the_random_state_alone():
+    import torch
+
+    chemnet._layers.cache_clear()
+    state = torch.get_rng_state()
+    rows = chemnet.activations(["CCO", "c1ccccc1Cl", "F/C=C/[Si](C)(C)Br", "C" * 349, "C" * 400])["chemnet"]
+    assert rows[:3].sum(axis=1) == pytest.approx([1.190068343, 5.923744279, 4.798539354], abs=1e-4)
+    assert rows[3] == pytest.approx(rows[4], abs=1e-6)
+    assert torch.equal(state, torch.get_rng_state())
+
+
+def test_frechet_distance_is_the_textbook_formula():
+    rng = np.random.default_rng(0)
+    a, b = rng.normal(size=(9000, 6)) @ rng.normal(size=(6, 6)), rng.normal(1, 2, size=(40, 6))
+    first, second = np.cov(a.T), np.cov(b.T)
+    expected = np.sum((a.mean(0) - b.mean(0)) ** 2) + np.trace(first + second - 2 * sqrtm(first @ second))
+    assert chemnet.frechet(chemnet.gaussian(a), chemnet.gaussian(b)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "kernel"),
+    [
+        ("C", "CC", 0),
+        ("CCO", "CCN", 0.255952380952381),
+        ("c1ccccc1", "C1CCCCC1", 1),
+        ("CC(=O)O", "CC(=O)[O-]", 1),
+        ("CCO", "CC=O", 0.44642857142857134),
+        ("Cc1ccccc1", "Oc1ccccc1", 0.39684141103218623),
+        ("C1CC1.O", "C1CC1", 0.9871708245126286),
+    ],
+)
+def test_nspdk_gives_edens_kernel(a, b, kernel):
+    assert molecule_metrics([a], [b], metrics=["nspdk"])["nspdk"] == pytest.approx(2 - 2 * kernel, abs=1e-12)
+
+
+def plain_nspdk(smiles):
+    """The definition, word for word, with the neighbourhoods themselves for keys."""
+    mean = Counter()
+    for molecule in map(Chem.MolFromSmiles, smiles):
+        graph, atoms = nx.Graph(), range(molecule.GetNumAtoms())
+        graph.add_nodes_from((atom.GetIdx(), {"label": atom.GetSymbol()}) for atom in molecule.GetAtoms())
+        for bond in molecule.GetBonds():
+            graph.add_node(
+                ends := (bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()), label=str(int(bond.GetBondTypeAsDouble()))
+            )
+            graph.add_edges_from((ends, end) for end in ends)
+        colour = {v: (graph.nodes[v]["label"], graph.degree[v]) for v in graph}
+        layers = {v: [tuple(sorted(map(colour.get, layer))) for layer in nx.bfs_layers(graph, v)] for v in atoms}
+        distance, blocks = dict(nx.all_pairs_shortest_path_length(graph, 8)), {}
+        for v, u, r in product(atoms, atoms, range(5)):
+            if u in distance[v] and min(len(layers[v]), len(layers[u])) > 2 * r:
+                first, second = (tuple(layers[w][: 2 * r + 1]) for w in (v, u))
+                blocks.setdefault((r, distance[v][u]), Counter()).update([frozenset((first, second)), second])
+        for block, counts in blocks.items():
+            for key, count in counts.items():
+                mean[block, key] += count / math.hypot(*counts.values()) / math.sqrt(len(blocks)) / len(smiles)
+    return mean
+
+
+def test_nspdk_is_its_definition_in_batches_of_any_size(drugs, monkeypatch):
+    a, b = [*drugs[::16], "C12C3C4C1C5C2C3C45", "O.O"], [*drugs[5::19], drugs[0], "C#CC1CC1", "[H][H]"]
+    first, second = plain_nspdk(a), plain_nspdk(b)
+    expected = sum((first[key] - second[key]) ** 2 for key in first.keys() | second.keys())
+    for batch in (nspdk.BATCH, 700):
+        monkeypatch.setattr(nspdk, "BATCH", batch)
+        assert molecule_metrics(a, b, metrics="nspdk")["nspdk"] == pytest.approx(expected, abs=1e-12)
+
+
+def test_tanimoto_search_is_rdkits(drugs):
+    smiles = [*drugs, *("C" * n + "O" + "C" * (n % 7) + "N" * (n % 3) for n in range(1, 150))]
+    assert len(smiles) > tanimoto.TILE
+    generator = rdFingerprintGenerator.GetMorganGenerator(radius=2, fpSize=1024)
+    prints = [generator.GetFingerprint(Chem.MolFromSmiles(text)) for text in smiles]
+    matrix = np.array([DataStructs.BulkTanimotoSimilarity(each, prints) for each in prints])
+    packed = features.describe(smiles, features=["morgan"])["morgan"]
+    found = tanimoto.similarities(packed[:9], packed[9:])
+    assert np.allclose(found, [matrix[:9, 9:].max(1), matrix[:9, 9:].mean(1), (matrix[:9, 9:] ** 2).mean(1)])
+    others = tanimoto.similarities(packed, packed, skip_self=True).largest
+    assert np.allclose(others, (matrix - np.eye(len(matrix))).max(1))
+    assert tanimoto.similarities(packed[:1] * 0, packed[:2] * 0).mean.tolist() == [1]
+
+
+def test_rates_have_the_papers_denominators():
+    samples = ["CCO", "OCC", "CCN", "c1ccccc1", "C(", None, float("nan"), ""]
+    rates = ["valid", "valid_strict", "valid_without_correction", "unique", "novel"]
+    found = molecule_metrics(["CC"], samples, ["C1=CC=CC=C1", "CCCC"], metrics=rates)
+    assert list(found.values()) == pytest.approx([1 / 2, 1 / 2, 1 / 2, 3 / 4, 2 / 3])
+    assert molecule_metrics(["CC"], as_graphs(samples), as_graphs(["C1=CC=CC=C1"]), metrics=rates) == found
+
+
+def test_graph_sets_score_as_their_smiles_do(drugs):
+    metrics = ["nspdk", "snn", "frag", "scaf", "intdiv", "intdiv2", "logp", "weight", "qed", "kl"]
+    reference, samples = drugs[::9], drugs[1::11]
+    found = molecule_metrics(as_graphs(reference), [*map(Chem.MolFromSmiles, samples)], metrics=metrics)
+    assert found == pytest.approx(molecule_metrics(reference, samples[::-1], metrics=metrics))
+
+
+def test_a_failure_is_no_score(drugs):
+    with pytest.warns(InputWarning, match="samples has no valid molecule"):
+        found = molecule_metrics(drugs[:4], ["C(", None], drugs[4:6])
+    assert {name for name, value in found.items() if value == value} == {
+        "valid",
+        "valid_strict",
+        "valid_without_correction",
+    }
+    with pytest.warns(InputWarning) as caught:
+        found = molecule_metrics(drugs[::20], ["CCO"], metrics=["fcd", "scaf", "kl", "snn"])
+    assert [name for name, value in found.items() if value != value] == ["fcd", "scaf", "kl"]
+    assert [str(warning.message).split(":")[0] for warning in caught] == [
+        f"No value for {m}" for m in ("fcd", "scaf", "kl")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "message"),
+    [
+        ((["CC"], ["CC"]), {"metrics": ["fdc"]}, "Unknown molecule metric 'fdc'"),
+        ((["CC"], ["CC"]), {"metrics": ["novel"]}, "needs the training set"),
+        ((["C("], ["CC"]), {}, "None of the 1 molecules of the reference"),
+        ((["CC"], []), {}, "samples holds no graphs"),
+        ((["CC"], "samples.smi"), {}, "read_graphs"),
+        ((["CC"], [nx.path_graph(3)]), {}, "atoms="),
+        ((["CC"], ["C" * 1001]), {"metrics": ["kl"]}, "1,001 atoms"),
+        ((["CC"], ["C" * 20_000]), {}, "20,000 nodes"),
+    ],
+)
+def test_refusals(arguments, options, message):
+    with pytest.raises(InputError, match=message):
+        molecule_metrics(*arguments, **options)
+
+
+def test_without_torch_the_other_metrics_come(drugs, monkeypatch):
+    monkeypatch.setitem(sys.modules, "fcd_torch", None)
+    with pytest.warns(InputWarning, match=r"No value for fcd.*mmdlab\[chem,fcd\]"):
+        found = molecule_metrics(drugs[::13], drugs[1::13], drugs[2:5])
+    assert [name for name, value in found.items() if value != value] == ["fcd"]
+    with pytest.raises(InputError, match=r"mmdlab\[chem,fcd\]"):
+        molecule_metrics(drugs[:2], drugs[:2], metrics=["fcd"])
+
+
+def test_rdkit_waits_for_molecules():
+    script = "import sys, mmdlab, networkx as nx; mmdlab.molecule_metrics, mmdlab.read_graphs; "
+    script += "mmdlab.as_graphs([nx.path_graph(3)]); assert not {'rdkit', 'torch'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", script], check=True, env=os.environ)
+
+
+def test_the_symbols_are_rdkits():
+    assert [Chem.GetPeriodicTable().GetElementSymbol(n) for n in range(119)] == elements.SYMBOLS
+
+
+def test_large_sets_are_cached_by_content_and_version_and_damage_is_repaired(drugs, tmp_path, monkeypatch):
+    import joblib
+
+    monkeypatch.setenv("MMDLAB_CACHE", str(tmp_path))
+    metrics = ["novel", "nspdk", "snn", "frag"]
+    sets = drugs[:24], drugs[20:32], ["C(", *drugs[28:50]]
+    with pytest.warns(InputWarning, match="1 of the 23 molecules of train"):
+        expected = molecule_metrics(*sets, metrics=metrics)
+    for name, value in {"CHUNK": 8, "PARALLEL_FROM": 16, "CACHE_FROM": 16}.items():
+        monkeypatch.setattr(chunks, name, value)
+    read = []
+    monkeypatch.setattr(features, "parse", lambda text: read.append(text) or Chem.MolFromSmiles(text))
+
+    def cost(*sets):
+        read.clear()
+        with joblib.parallel_config(backend="threading"), pytest.warns(InputWarning):
+            assert molecule_metrics(*sets, metrics=metrics) == pytest.approx(expected)
+        return len(read)
+
+    assert (cost(*sets), cost(*sets)) == (24 + 12 + 23, 12)
+    assert cost(sets[0], sets[1], [*sets[2][:-1], "CC"]) == 12 + 7
+    for file in (tmp_path / "molecules").iterdir():
+        file.write_bytes(file.read_bytes()[:100])
+    assert (cost(*sets), cost(*sets)) == (24 + 12 + 23, 12)
+    monkeypatch.setattr(chunks, "VERSION", chunks.VERSION + 1)
+    assert cost(*sets) == 24 + 12 + 23
