@@ -88,5 +88,6 @@ def test_stable_colours_are_those_of_plain_refinement(assorted):
         for _ in graph:
             seen = {}
             plain = [seen.setdefault((plain[v], *sorted(plain[u] for u in graph[v])), len(seen)) for v in graph]
-        found = stable_colours(packed.indptr.copy(), packed.indices.copy(), packed.degrees.astype(np.uint64))
+        blank = (np.zeros(len(array), np.uint64) for array in (packed.indices, plain))
+        found = stable_colours(packed.indptr.copy(), packed.indices.copy(), *blank, False)
         assert len(set(plain)) == len(set(found)) == len(set(zip(plain, found, strict=True)))

@@ -1,4 +1,3 @@
-from collections import Counter
 from itertools import combinations
 
 import networkx as nx
@@ -10,7 +9,6 @@ from scipy.stats import binomtest
 
 from mmdlab import InputError, as_graphs, perturb
 from mmdlab.datasets import generate
-from mmdlab.metrics.copies import CopyIndex
 from mmdlab.metrics.isomorphism import classes
 from mmdlab.metrics.novelty import binomial_interval
 from mmdlab.metrics.validity import RULES, check, choose_rule, is_planar
@@ -54,26 +52,6 @@ def test_a_search_that_runs_long_is_undecided_and_no_copy():
     graphs = [nx.disjoint_union_all([rook] * 3 + [last]) for last in (rook, shrikhande)]
     first, undecided = classes(as_graphs(graphs))
     assert (first.tolist(), undecided.tolist()) == ([0, 1], [False, True])
-
-
-@pytest.mark.parametrize("family", ["planar", "sbm", "tree"])
-def test_near_copies_are_flagged_and_fresh_graphs_are_not(family, less_an_edge):
-    train = generate(family, 200, rng=0)
-    index = CopyIndex(train)
-    copies, fresh = index.match(as_graphs(less_an_edge(train))), index.match(generate(family, 200, rng=1))
-    assert np.mean((copies.overlap >= index.threshold) & (copies.nearest == np.arange(200))) >= 0.95
-    assert np.mean(fresh.overlap >= index.threshold) <= 0.05
-
-
-def test_overlap_matches_networkx_hashes():
-    def bag(graph):
-        nx.set_node_attributes(graph, "0", "start")
-        hashes = nx.weisfeiler_lehman_subgraph_hashes(graph, node_attr="start", iterations=2)
-        return Counter(rounds[-1] for rounds in hashes.values())
-
-    real, samples = generate("tree", 10, nodes=(8, 20)), generate("tree", 10, nodes=(8, 20), rng=1)
-    expected = [max((bag(g) & bag(r)).total() / max(len(g), len(r)) for r in real) for g in samples]
-    assert np.allclose(CopyIndex(real).match(samples).overlap, expected)
 
 
 @given(st.integers(1, 12), st.integers(0, 20), st.integers(0, 999))

@@ -10,7 +10,6 @@ from .adjacency import ONE, one_graph, ones
 from .cycles import cycle_lengths
 from .memo import memoised
 from .refinement import stable_colours
-from .wl import refine
 
 ALL_PAIRS = 1000  # nodes; a larger graph's distances are measured from a sample of sources
 SOURCES = 64
@@ -74,8 +73,8 @@ def _sampled_pairs(graphs: GraphSet, g: int, component_sizes: np.ndarray) -> tup
     starts, heads = one_graph(g, graphs.offsets, graphs.indptr, graphs.indices)
     # Short cycles and the sizes of components tell apart the nodes of most regular graphs, which degrees cannot.
     lengths = cycle_lengths(graphs)[graphs.indptr[graphs.offsets[g]] :][: len(heads)]
-    seeds = refine(starts, heads, lengths.astype(np.uint64) << np.uint64(32), component_sizes.astype(np.uint64))
-    colours, members, counts = np.unique(stable_colours(starts, heads, seeds), return_index=True, return_counts=True)
+    colours = stable_colours(starts, heads, lengths.astype(np.uint64), component_sizes.astype(np.uint64), False)
+    colours, members, counts = np.unique(colours, return_index=True, return_counts=True)
     priority = counts / ((colours + 1.0) / 2**64)
     order = np.argsort(-priority, kind="stable")
     chosen = order[:SOURCES]

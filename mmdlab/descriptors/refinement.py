@@ -11,14 +11,31 @@ from .wl import mix
 
 
 @compiled
-def stable_colours(starts: np.ndarray, heads: np.ndarray, seeds: np.ndarray) -> np.ndarray:
-    """A hash for each node of one graph, which is the same for two nodes if refining `seeds` never separates them."""
+def stable_colours(
+    starts: np.ndarray, heads: np.ndarray, arc_colours: np.ndarray, seeds: np.ndarray, break_ties: bool
+) -> np.ndarray:
+    """A hash for each node of one graph, which is the same for two nodes if refining `seeds` never separates them.
+
+    With `break_ties`, one node of a colour is then set apart and refinement resumes, until all hashes differ. They
+    number the nodes canonically, provided that nodes which refinement cannot separate are symmetric.
+    """
     n = len(seeds)
     cell, size, name = np.zeros(n, np.int64), np.zeros(n + 1, np.int64), np.zeros(n + 1, np.uint64)
     heir, heir_size = np.zeros(n + 1, np.uint64), np.zeros(n + 1, np.int64)
     heard, touched, is_touched = seeds.copy(), np.arange(n), np.ones(n, np.bool_)
+    for arc in range(len(heads)):
+        heard[heads[arc]] += mix(arc_colours[arc])
     size[0], cells, count = n, 1, n
-    while count:
+    waiting, listed_in, turn = np.arange(n), cell.copy(), n
+    while count or (break_ties and cells < n):
+        if not count:
+            if turn == n:
+                waiting, listed_in, turn = np.argsort(cell.view(np.uint64), kind="mergesort"), cell.copy(), 0
+            v = waiting[turn]
+            turn += 1
+            if cell[v] != listed_in[v] or size[cell[v]] == 1:  # a node that has moved waits for its new cell's turn
+                continue
+            touched[0], heard[v], count = v, cells, 1
         keys = np.empty(count, np.uint64)
         for i in range(count):
             v = touched[i]
@@ -47,8 +64,9 @@ def stable_colours(starts: np.ndarray, heads: np.ndarray, seeds: np.ndarray) -> 
 
         count = 0
         for v in moved[:n_moved]:
-            for u in heads[starts[v] : starts[v + 1]]:
-                heard[u] += mix(name[cell[v]])
+            for arc in range(starts[v], starts[v + 1]):
+                u = heads[arc]
+                heard[u] += mix(name[cell[v]] + arc_colours[arc])
                 if not is_touched[u]:
                     is_touched[u], touched[count] = True, u
                     count += 1

@@ -1,7 +1,7 @@
-"""Near copies: samples that share far more of their neighbourhoods with one real graph than real graphs do.
+"""Near copies: samples that come far closer to one known graph than real graphs come to one another.
 
-The overlap of two graphs is the size of the multiset intersection of their depth-2 Weisfeiler-Lehman colours,
-over the larger node count.
+The closeness of two graphs is the share of the larger one's edges that an alignment of their nodes keeps, with
+their labels and directions. A sample is aligned with the few known graphs that share most of its rare landmarks.
 """
 
 from typing import NamedTuple
@@ -9,69 +9,170 @@ from typing import NamedTuple
 import numpy as np
 
 from .._utils.threads import compiled, over_chunks
-from ..descriptors.wl import colours
-from ..graphs import GraphSet
+from ..graphs import GraphSet, pointers, ranges
+from . import alignment
+from .landmarks import coloured, identities, landmarks
 
-LEAST_THRESHOLD = 0.25
+CANDIDATES = 4
+READS = 20_000  # entries of the index that one sample may read, beginning with its rarest landmarks
+BATCH = 200_000  # nodes handled at a time
+JUDGED = 1000  # known graphs that set the threshold
+QUANTILE, MARGIN, LEAST_THRESHOLD = 0.97, 0.25, 0.5
 
 
 class Matches(NamedTuple):
-    """For each graph, the real graph that it overlaps most, and that overlap."""
+    """For each graph, the position of the closest known graph that was found, and their closeness."""
 
     nearest: np.ndarray
-    overlap: np.ndarray
+    closeness: np.ndarray
 
 
-def _tokens(graphs: GraphSet) -> np.ndarray:
-    """A token a node, graph after graph: its colour, and how many nodes of the graph had that colour before."""
-    colour, owner = colours(graphs, 2)[2], graphs.owners
-    colour = colour[np.lexsort((colour, owner))]
-    place = np.arange(len(colour))
-    starts_run = np.concatenate(([True], (colour[1:] != colour[:-1]) | (owner[1:] != owner[:-1])))
-    return colour + (place - np.maximum.accumulate(place * starts_run)).astype(np.uint64)
+def _threshold(own: np.ndarray) -> float:
+    """A quarter of the way to 1 from the closeness that 97% of real graphs stay within, and at least a half."""
+    # Real graphs that repeat exactly say nothing about how close distinct ones come.
+    distinct = np.sort(own[own < 1])
+    if len(distinct) < 2:
+        return 1.0
+    usual = distinct[min(int(QUANTILE * (len(distinct) + 1)), len(distinct) - 1)]
+    return float(max(usual + MARGIN * (1 - usual), LEAST_THRESHOLD))
+
+
+def _batches(graphs: GraphSet, nodes: int) -> list[np.ndarray]:
+    return np.split(np.arange(len(graphs)), 1 + np.flatnonzero(np.diff(graphs.offsets[:-1] // nodes)))
+
+
+def _tokens(graphs: GraphSet) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each graph's identity, its number of tokens, and the tokens: one for each occurrence of a landmark."""
+    hashed = coloured(graphs)
+    marks = landmarks(hashed, 1, 2)
+    occurrence = ranges(np.zeros(len(marks.counts), int), marks.counts).view(np.uint64)
+    tokens = np.repeat(marks.hashes, marks.counts) + occurrence * np.uint64(0x9E3779B97F4A7C15)
+    return identities(hashed), np.diff(marks.bounds[0], append=len(tokens)), tokens
 
 
 @compiled
-def _match(
+def _shortlist(
     first: int,
     last: int,
-    offsets: np.ndarray,
+    bounds: np.ndarray,
     spans: np.ndarray,
     holders: np.ndarray,
     sizes: np.ndarray,
-    skip_self: bool,
-    nearest: np.ndarray,
-    overlap: np.ndarray,
+    itself: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    shared = np.empty(len(sizes), np.int32)
+    """Fill `out` with the graphs that hold most of each sample's tokens, a rare token counting for more."""
+    shared, met = np.zeros(len(sizes), np.int64), np.empty(min(len(sizes), READS) + 1, np.int64)
+    scores = np.empty(out.shape[1])
     for g in range(first, last):
-        shared[:] = 0
-        for token in range(offsets[g], offsets[g + 1]):
-            for holder in holders[spans[0, token] : spans[1, token]]:
-                shared[holder] += 1
-        for real in range(len(sizes)):
-            value = shared[real] / max(sizes[real], offsets[g + 1] - offsets[g])
-            if value > overlap[g] and not (skip_self and real == g):
-                nearest[g], overlap[g] = real, value
+        left_out, n_met, reads = int(itself[g] >= 0), 0, 0
+        counts = spans[1, bounds[g] : bounds[g + 1]]
+        for token in np.argsort(counts.view(np.uint64), kind="mergesort"):
+            start, count = spans[0, bounds[g] + token], min(counts[token], READS - reads)
+            if count < counts[token] and n_met > left_out:  # part of a list would favour the graphs that come first
+                break
+            if counts[token] > left_out:
+                weight = int(100 * np.log(1 + (len(sizes) - left_out) / (counts[token] - left_out)))
+                reads += count
+                for entry in range(start, start + count):
+                    met[n_met] = holders[entry]
+                    n_met += not shared[holders[entry]]
+                    shared[holders[entry]] += weight
+        scores[:] = 0
+        for i in range(n_met):
+            known = met[i]
+            score = shared[known] / max(sizes[known], len(counts))
+            shared[known] = 0
+            if known != itself[g] and score > scores[-1]:
+                k = len(scores) - 1
+                while k and score > scores[k - 1]:
+                    scores[k], out[g, k] = scores[k - 1], out[g, k - 1]
+                    k -= 1
+                scores[k], out[g, k] = score, known
 
 
 class CopyIndex:
-    """An inverted index of real graphs, and the overlap from which a graph counts as a near copy of one."""
+    """Known graphs, and the closeness from which a graph counts as a near copy of one.
 
-    def __init__(self, real: GraphSet) -> None:
-        tokens = _tokens(real)
-        order = tokens.argsort()
-        self._tokens, self._holders, self._sizes = (tokens[order], real.owners[order].astype(np.int32), real.n_nodes)
-        self.own = self.match(real, skip_self=True)
-        # Real graphs that repeat exactly say nothing about how close distinct ones come.
-        distinct = self.own.overlap[self.own.overlap < 1]
-        usual = np.quantile(distinct, 0.99) if len(distinct) else 1.0
-        self.threshold = float(max(usual + 0.1 * (1 - usual), LEAST_THRESHOLD))
+    Attributes
+    ----------
+    judged
+        The positions of the known graphs that set the threshold: all of them, or 1,000 chosen by their hashes.
+    own
+        The closeness of each of those to the nearest other known graph.
+    threshold
+        The least closeness of a near copy. An exact copy always reaches it.
+    real_flags
+        Whether each judged graph is a near copy, by the index and the threshold that the others give without it.
+    """
 
-    def match(self, graphs: GraphSet, *, skip_self: bool = False) -> Matches:
-        tokens = _tokens(graphs)
-        spans = np.array([self._tokens.searchsorted(tokens, "left"), self._tokens.searchsorted(tokens, "right")])
-        matches = Matches(np.zeros(len(graphs), np.int64), np.zeros(len(graphs)))
-        costs = np.full(len(graphs), 5 * len(self._sizes))
-        over_chunks(_match, costs, graphs.offsets, spans, self._holders, self._sizes, skip_self, *matches)
-        return matches
+    def __init__(self, known: GraphSet) -> None:
+        self._known = GraphSet(
+            known.offsets, known.indptr, known.indices, known.node_labels, known.edge_labels, forward=known.forward
+        )
+        self._index()
+        ranks = np.linspace(0, len(known), min(len(known), JUDGED), endpoint=False).astype(int)
+        ranks = ranks[np.argsort(self._position[ranks])]
+        self.judged = self._position[ranks]
+        candidates, closeness = self._compare(self._known[self.judged], ranks)
+        self.own = closeness.max(axis=1)
+        self.threshold = _threshold(self.own)
+        self.real_flags = np.zeros(len(ranks), bool)
+        for i in np.flatnonzero(self.own >= LEAST_THRESHOLD):
+            others = np.where(candidates == self.judged[i], 0, closeness).max(axis=1)
+            self.real_flags[i] = self.own[i] >= _threshold(np.delete(others, i))
+
+    def _index(self) -> None:
+        """List who holds each token. Graphs go by the rank of their identity, so that their order breaks no tie."""
+        parts = [_tokens(self._known[batch]) for batch in _batches(self._known, BATCH)]
+        identity, sizes, entries = map(np.concatenate, zip(*parts, strict=True))
+        del parts
+        self._position = np.argsort(identity, kind="stable")
+        self._identities, self._sizes = identity[self._position], sizes[self._position]
+        # A token's upper half and its holder's rank make one word, which sorts in place.
+        entries &= np.uint64(0xFFFFFFFF00000000)
+        entries |= np.repeat(np.argsort(self._position).astype(np.uint32), sizes)
+        entries.sort()
+        self._holders = entries.astype(np.int32)
+        entries >>= np.uint64(32)
+        self._tokens = entries.astype(np.uint32)
+
+    def _candidates(self, graphs: GraphSet, itself: np.ndarray) -> np.ndarray:
+        """For each graph, the ranks of the known graphs to align it with, filled up with −1."""
+        identity, sizes, tokens = _tokens(graphs)
+        tokens, order = np.unique((tokens >> np.uint64(32)).astype(np.uint32), return_inverse=True)
+        starts, stops = (self._tokens.searchsorted(tokens, side)[order] for side in ("left", "right"))
+        spans, ranks = np.array([starts, stops - starts]), np.full((len(graphs), CANDIDATES), -1)
+        costs = 3 * np.minimum(np.diff(pointers(spans[1])[pointers(sizes)]), READS) + 50 * sizes
+        over_chunks(_shortlist, costs, pointers(sizes), spans, self._holders, self._sizes, itself, ranks)
+        # An exact copy must never be crowded out.
+        twin = self._identities.searchsorted(identity)
+        twin += twin == itself
+        found = (twin < len(self._sizes)) & (self._identities.take(twin, mode="clip") == identity)
+        found &= (ranks != twin[:, None]).all(axis=1) & (graphs.n_nodes > 0)
+        ranks[found, -1] = twin[found]
+        return ranks
+
+    def _compare(self, graphs: GraphSet, itself: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each graph's candidates, apart from the one of rank `itself`, and its closeness to each."""
+        candidates, closeness = np.zeros((len(graphs), CANDIDATES), int), np.zeros((len(graphs), CANDIDATES))
+        for batch in _batches(graphs, BATCH // CANDIDATES):
+            part = graphs[batch]
+            ranks = self._candidates(part, itself[batch])
+            candidates[batch] = self._position[ranks]
+            rows, columns = np.nonzero(ranks >= 0)
+            if len(rows):
+                needed, partner = np.unique(candidates[batch[rows], columns], return_inverse=True)
+                both = GraphSet.join([part, self._known[needed]])
+                closeness[batch[rows], columns] = alignment.closeness(both, np.array([rows, len(part) + partner]))
+        return candidates, closeness
+
+    def match(self, samples: GraphSet) -> Matches:
+        """The closest known graph to each sample. At closeness 0 none was found, and `nearest` means nothing."""
+        candidates, closeness = self._compare(samples, np.full(len(samples), -1))
+        best = np.arange(len(samples)), closeness.argmax(axis=1)
+        return Matches(candidates[best], closeness[best])
+
+    def flagged(self, closeness: np.ndarray) -> np.ndarray:
+        """Which of these values make a near copy."""
+        return np.asarray(closeness) >= self.threshold

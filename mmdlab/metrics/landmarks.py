@@ -1,0 +1,135 @@
+"""What copies are recognised by: hashes of small neighbourhoods, and a numbering that depends on the graph alone."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._utils.threads import compiled, over_chunks
+from ..descriptors.adjacency import one_graph, opposite_arcs
+from ..descriptors.refinement import stable_colours
+from ..descriptors.wl import label_colours, mix, refine
+from ..graphs import GraphSet, pointers
+
+DEPTH = 4  # rounds of Weisfeiler-Lehman refinement
+MOST_NEIGHBOURS = 100  # an arc into a busier node is no landmark: it is dear to hash, and any change would alter it
+OUT, IN = np.uint64(1), np.uint64(2)
+
+
+class Coloured(NamedTuple):
+    """A set's arrays, with hashes that mean the same in every set."""
+
+    offsets: np.ndarray
+    indptr: np.ndarray
+    indices: np.ndarray
+    kinds: np.ndarray  # of each arc: a hash of its label and its ends' labels, ending in the bits OUT and IN
+    colours: np.ndarray  # row k: each node's colour after k rounds
+    fans: np.ndarray  # of each arc: a hash of the degrees of its ends and of their common neighbours, or 0 for none
+
+
+class Landmarks(NamedTuple):
+    """Each graph's distinct colours and fans in ascending order, with the first node that has one and their count."""
+
+    bounds: np.ndarray  # row 0: where each graph's entries start; row 1: where they stop
+    hashes: np.ndarray
+    nodes: np.ndarray
+    counts: np.ndarray
+
+
+@compiled
+def _hash_arcs(
+    indptr: np.ndarray, indices: np.ndarray, forward: np.ndarray, labels: np.ndarray, kinds: np.ndarray
+) -> np.ndarray:
+    """Turn the arcs' labels in `kinds` into their kinds, and give their fans."""
+    opposite = opposite_arcs(indptr, indices)
+    fans, beside = np.zeros(len(indices), np.uint64), np.full(len(labels), -1, np.int32)
+    looks = np.empty(len(labels), np.uint64)
+    for v in range(len(labels)):
+        looks[v] = mix(labels[v] + np.uint64(indptr[v + 1] - indptr[v]))
+    for v in range(len(labels)):
+        for arc in range(indptr[v], indptr[v + 1]):
+            beside[indices[arc]] = v
+        for arc in range(indptr[v], indptr[v + 1]):
+            u, common = indices[arc], np.uint64(0)
+            directions = OUT * np.uint64(forward[arc]) | IN * np.uint64(forward[opposite[arc]])
+            kinds[arc] = mix(mix(kinds[arc] + mix(labels[v])) + labels[u]) & ~(OUT | IN) | directions
+            if indptr[u + 1] - indptr[u] <= MOST_NEIGHBOURS:
+                for second in range(indptr[u], indptr[u + 1]):
+                    common += looks[indices[second]] * np.uint64(beside[indices[second]] == v)
+            if common:
+                fans[arc] = mix(mix(mix(common) + looks[v]) + looks[u] + kinds[arc])
+    return fans
+
+
+def coloured(graphs: GraphSet) -> Coloured:
+    labels, kinds = (np.array(hashes, np.uint64) for hashes in label_colours(graphs))
+    indptr, indices = graphs.indptr.astype(np.int64), graphs.indices.astype(np.int32)
+    forward = np.ones(len(indices), bool) if graphs.forward is None else graphs.forward.copy()
+    fans = _hash_arcs(indptr, indices, forward, labels, kinds)
+    rounds = [labels]
+    for _ in range(DEPTH):
+        rounds.append(refine(indptr, indices, kinds, rounds[-1]))
+    return Coloured(graphs.offsets.astype(np.int64), indptr, indices, kinds, np.array(rounds), fans)
+
+
+@compiled
+def _name_nodes(first: int, last: int, graphs: Coloured, seeds: np.ndarray, names: np.ndarray) -> None:
+    for g in range(first, last):
+        start, stop = graphs.offsets[g], graphs.offsets[g + 1]
+        starts, heads = one_graph(g, graphs.offsets, graphs.indptr, graphs.indices)
+        arcs = slice(graphs.indptr[start], graphs.indptr[stop])
+        found = stable_colours(starts, heads, graphs.kinds[arcs], seeds[start:stop], True)
+        for v in range(len(found)):
+            names[start + v] = found[v]
+
+
+def renumbered(graphs: GraphSet) -> Coloured:
+    """The graphs with their nodes in a canonical order, by degree first, so that ties never fall by the input's."""
+    old = coloured(graphs)
+    # Triangles and the sizes of components separate the nodes of many regular graphs, which refinement cannot.
+    component = graphs.components()
+    seeds = refine(old.indptr, old.indices, old.fans, old.colours[-1] + np.bincount(component)[component].view("u8"))
+    names = np.empty_like(seeds)
+    over_chunks(_name_nodes, 300 * graphs.n_nodes + 20 * graphs.n_edges, old, seeds, names)
+    nodes = np.lexsort((names, graphs.degrees, graphs.owners))
+    place = np.empty(len(nodes), np.int64)
+    place[nodes] = np.arange(len(nodes))
+    arcs = np.argsort(place[graphs.sources] << 32 | place[old.indices])
+    indptr, indices = pointers(graphs.degrees[nodes]), place[old.indices[arcs]].astype(np.int32)
+    return Coloured(old.offsets, indptr, indices, old.kinds[arcs], old.colours.take(nodes, axis=1), old.fans[arcs])
+
+
+@compiled
+def _list_landmarks(first: int, last: int, graphs: Coloured, shallowest: int, deepest: int, out: Landmarks) -> None:
+    for g in range(first, last):
+        begin = end = out.bounds[0, g]
+        for v in range(graphs.offsets[g], graphs.offsets[g + 1]):
+            for depth in range(shallowest, deepest + 1):
+                out.hashes[end], out.nodes[end] = graphs.colours[depth, v], v - graphs.offsets[g]
+                end += 1
+            for arc in range(graphs.indptr[v], graphs.indptr[v + 1]):
+                if graphs.fans[arc]:
+                    out.hashes[end], out.nodes[end] = graphs.fans[arc], v - graphs.offsets[g]
+                    end += 1
+        hashes, nodes = out.hashes[begin:end].copy(), out.nodes[begin:end].copy()
+        end = begin
+        for i in np.argsort(hashes, kind="mergesort"):
+            if end == begin or hashes[i] != out.hashes[end - 1]:
+                out.hashes[end], out.nodes[end] = hashes[i], nodes[i]
+                end += 1
+            out.counts[end - 1] += 1
+        out.bounds[1, g] = end
+
+
+def landmarks(graphs: Coloured, shallowest: int, deepest: int) -> Landmarks:
+    """The fans, and the colours from these rounds."""
+    room = (deepest + 1 - shallowest) * graphs.offsets + pointers(graphs.fans != 0)[graphs.indptr[graphs.offsets]]
+    bounds = np.array([room[:-1], room[1:]])
+    out = Landmarks(bounds, *(np.zeros(room[-1], kind) for kind in (np.uint64, np.int32, np.int32)))
+    over_chunks(_list_landmarks, 80 * np.diff(room), graphs, shallowest, deepest, out)
+    return out
+
+
+def identities(graphs: Coloured) -> np.ndarray:
+    """A hash for each graph, which isomorphic graphs share."""
+    nodes = refine(graphs.indptr, graphs.indices, graphs.fans, graphs.colours[-1])
+    return np.diff(np.concatenate((np.zeros(1, np.uint64), nodes.cumsum()))[graphs.offsets])
