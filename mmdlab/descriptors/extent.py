@@ -95,7 +95,7 @@ def _extents(graphs: GraphSet) -> np.ndarray:
     spread = np.zeros((len(graphs), 3))
     costs = edges * nodes * (nodes <= ALL_PAIRS)
     over_chunks(_all_pairs, costs, graphs.offsets, graphs.indptr, graphs.indices, spread)
-    for g in np.flatnonzero(nodes > ALL_PAIRS):
+    for g in np.flatnonzero(nodes > ALL_PAIRS).tolist():
         spread[g] = _sampled_pairs(graphs, g, sizes[component[graphs.offsets[g] : graphs.offsets[g + 1]]])
     pairs, total, farthest = spread.T
     rank = edges - nodes + components
