@@ -93,9 +93,13 @@ def _mark_worker() -> None:
     _State.local.is_worker = True
 
 
+def thread_count() -> int:
+    return numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+
+
 def thread_map(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     """`map` over NUMBA_NUM_THREADS threads (all cores by default), with one BLAS thread each."""
-    workers = min(len(items), numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    workers = min(len(items), thread_count())
     if workers < 2 or hasattr(_State.local, "is_worker"):
         yield from map(function, items)
         return

@@ -4,6 +4,7 @@ import numpy as np
 
 from .._utils.threads import over_chunks
 from ..graphs import GraphSet
+from .limits import check_dense
 from .memo import memoised
 from .spectrum import laplacian
 
@@ -25,6 +26,7 @@ def energies(values: np.ndarray, vectors: np.ndarray) -> np.ndarray:
 @memoised
 def node_energies(graphs: GraphSet) -> np.ndarray:
     """The `energies` of the normalised Laplacian, graph after graph."""
+    check_dense(graphs, "its wavelets")
     out = np.empty((12, graphs.offsets[-1]))
 
     def fill(first: int, last: int) -> None:
