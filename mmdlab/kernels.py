@@ -18,7 +18,8 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ._utils.errors import InputError, check_choice
-from ._utils.exponential import expm1
+from ._utils.exponential import decay
+from ._utils.lanes import aligned_zeros, filled, load, store
 from ._utils.threads import REORDER, compiled
 
 __all__ = ["KERNELS", "distances", "gram"]
@@ -39,6 +40,7 @@ KERNELS = {
     "gaussian_tv": Kernel("gaussian", "tv", False),
     "gaussian_emd": Kernel("gaussian", "emd", False),
 }
+WIDTH = 32  # rows of y that one pass of `_manhattan` meets
 METRICS = ("euclidean", "tv", "emd", "cramer")  # cramer is Euclidean on cumulative histograms
 
 
@@ -106,26 +108,37 @@ def _redo_cancelled(row: np.ndarray, least: float, x: np.ndarray, y: np.ndarray,
             row[j] = total
 
 
-@compiled(fastmath=REORDER | {"nnan"})
-def _manhattan(x: np.ndarray, y: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Σx + Σy − 2 Σ min(x, y), for values that are not negative: a histogram's empty bins then cost nothing.
-
-    `columns` is y transposed.
-    """
-    out, y_sums = np.zeros((len(x), len(y))), columns.sum(axis=0)
-    filled, values = np.zeros(x.shape[1] + 4, np.int64), np.zeros(x.shape[1] + 4)
+@compiled(fastmath=REORDER)
+def _manhattan(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Σx + Σy − 2 Σ min(x, y), for values that are not negative: a histogram's empty bins then cost nothing."""
+    width = x.shape[1]
+    bounds, bins, values = np.zeros(len(x) + 1, np.uint64), np.empty(x.size + 1, np.int32), np.empty(x.size + 1)
+    x_sums, y_sums, count = np.zeros(len(x)), np.zeros(len(y)), 0
     for i in range(len(x)):
-        row, count, x_sum = out[i], 0, 0.0
-        for k in range(x.shape[1]):
-            filled[count], values[count] = k, x[i, k]
+        for k in range(width):
+            bins[count], values[count] = k, x[i, k]
             count += x[i, k] > 0
-            x_sum += x[i, k]
-        values[count : count + 4] = 0
-        for k in range(0, count, 4):
-            a, b, c, d = values[k], values[k + 1], values[k + 2], values[k + 3]
-            p, q, r, s = columns[filled[k]], columns[filled[k + 1]], columns[filled[k + 2]], columns[filled[k + 3]]
-            for j in range(len(y)):
-                row[j] += min(a, p[j]) + min(b, q[j]) + min(c, r[j]) + min(d, s[j])
+            x_sums[i] += x[i, k]
+        bounds[i + 1] = count
+    out, tile, last = np.empty((len(x), len(y))), aligned_zeros(width * WIDTH), np.empty(WIDTH)
+    for first in range(0, len(y), WIDTH):
+        lanes = min(WIDTH, len(y) - first)
+        for j in range(lanes):
+            for k in range(width):
+                tile[k * WIDTH + j] = y[first + j, k]
+                y_sums[first + j] += y[first + j, k]
+        for i in range(len(x)):
+            common = filled(0, WIDTH)
+            for entry in range(bounds[i], bounds[i + 1]):
+                common = common + min(filled(values[entry], WIDTH), load(tile, bins[entry], WIDTH))
+            if lanes == WIDTH:
+                store(out[i], first // WIDTH, common)
+            else:
+                store(last, 0, common)
+                for j in range(lanes):
+                    out[i, first + j] = last[j]
+    for i in range(len(x)):
+        row, x_sum = out[i], x_sums[i]
         for j in range(len(y)):
             row[j] = x_sum + y_sums[j] - 2 * row[j]
         _redo_cancelled(row, 1e-3 * x_sum, x[i], y, False)
@@ -161,7 +174,7 @@ def block_distances(x: np.ndarray, y: np.ndarray, metric: str) -> np.ndarray:
     """All distances between two sets of `coordinates`. Equal rows are at exactly 0."""
     if sparse.issparse(x):
         return _sparse_euclidean(x, y)
-    return _manhattan(x, y, y.T.copy()) if metric in ("tv", "emd") else _euclidean(x, y, x @ y.T)
+    return _manhattan(x, y) if metric in ("tv", "emd") else _euclidean(x, y, x @ y.T)
 
 
 def distances(x: ArrayLike, y: ArrayLike | None = None, *, metric: str = "euclidean") -> np.ndarray:
@@ -176,20 +189,12 @@ def median_distance(distance: np.ndarray) -> float:
     return float(np.median(real)) if len(real) else 1.0
 
 
-@compiled(fastmath={"contract"})
-def _decay(distance: np.ndarray, slope: float, curvature: float) -> np.ndarray:
-    out = np.empty(len(distance))
-    for i in range(len(out)):
-        out[i] = expm1(-distance[i] * (slope + curvature * distance[i]))
-    return out
-
-
 def shifted_kernel(distance: np.ndarray, shape: str, bandwidth: float) -> np.ndarray:
     """k(d) − k(0). MMD² ignores the constant, and without it a wide kernel keeps all its digits."""
     if shape == "linear":
         return -0.5 * distance**2
     rates = (1 / bandwidth, 0.0) if shape == "laplacian" else (0.0, 0.5 / bandwidth**2)
-    return _decay(distance.ravel(), *rates).reshape(distance.shape)
+    return decay(np.ravel(distance).astype(float, copy=False), *rates).reshape(distance.shape)
 
 
 def as_bandwidths(bandwidth: ArrayLike) -> np.ndarray:

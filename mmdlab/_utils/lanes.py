@@ -101,6 +101,18 @@ def _filled(typing: Any, value: Any, width: Any) -> Any:
     return lanes(types.float64, width), build
 
 
+def _power_of_two(typing: Any, lanes: Any) -> Any:
+    """2ᵏ, where the low bits of each lane hold the integer k."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        words = ir.VectorType(ir.IntType(64), lanes.vector.count)
+        exponent = builder.add(builder.bitcast(values[0], words), words([1023] * words.count))
+        return builder.bitcast(builder.shl(exponent, words([52] * words.count)), lanes.vector)
+
+    return lanes(lanes), build
+
+
+power_of_two: Any = intrinsic(_power_of_two)
 load: Any = intrinsic(prefer_literal=True)(_load)
 store: Any = intrinsic(_store)
 filled: Any = intrinsic(prefer_literal=True)(_filled)
