@@ -55,7 +55,7 @@ def orbit_costs(graphs: GraphSet) -> np.ndarray:
     for g in np.flatnonzero(arcs > 100_000):  # a smaller graph is far from the limit, however uneven
         own = degrees[graphs.offsets[g] : graphs.offsets[g + 1]]
         reads[g] = np.minimum(own.repeat(own), degrees[graphs.indices[starts[g] : starts[g + 1]]]).sum() / 2
-    return 40 * arcs + reads * (3 + reads / np.maximum(arcs, 1) / 200)
+    return 40 * arcs + reads * (4 + reads / np.maximum(arcs, 1) / 50)
 
 
 def check_orbits(graphs: GraphSet, name: str = "the set") -> np.ndarray:
