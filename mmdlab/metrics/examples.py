@@ -23,11 +23,11 @@ def for_model(real: Real, model: Model) -> Findings:
     order, count = np.argsort(witness.round(12), kind="stable"), min(COUNT, len(witness) // 2)
     ends = {"most typical": order[::-1][:count], "least typical": order[:count]}
     rows: list[Any] = [(kind, _place(model.pooled, i), None, witness[i]) for kind in ends for i in ends[kind]]
-    nearest, overlap = matches(real, model)
-    if overlap[closest := int(overlap.argmax())] >= copy_index(real).threshold:
+    nearest, closeness = matches(real, model)
+    if closeness[closest := int(closeness.argmax())] >= copy_index(real).threshold:
         original, source, kind = int(nearest[closest]), real.reference, "copy of reference"
         if real.train and original >= len(source.graphs):
             original, source, kind = original - len(source.graphs), real.train, "copy of train"
-        rows.append((kind, _place(model.pooled, closest), _place(source, original), overlap[closest]))
+        rows.append((kind, _place(model.pooled, closest), _place(source, original), closeness[closest]))
     table = pd.DataFrame(rows, columns=["kind", "sample", "original", "value"])
     return Findings(tables={"examples": table.astype({"original": "Int64"})})

@@ -56,7 +56,7 @@ def _counts(real: Real, samples: Admitted, found: Matches, name: str) -> tuple[d
         flags["valid"] = check(samples.given.nonempty(), rule[1], name)
     elif "invalid samples" in samples.given.cleaned:  # a molecule is valid if it parsed
         flags["valid"] = np.ones(len(graphs), bool)
-    flags["near_copies"] = near = found.overlap >= copy_index(real).threshold
+    flags["near_copies"] = near = copy_index(real).flagged(found.closeness)
     flags["near_copies_of_reference"] = near & (found.nearest < len(real.reference.graphs))
     if real.train:
         flags["novel"] = first >= len(alike[0])
@@ -68,8 +68,12 @@ def _counts(real: Real, samples: Admitted, found: Matches, name: str) -> tuple[d
 
 @once
 def _real_counts(real: Real) -> dict[str, int]:
-    own = Matches(*(column[: len(real.reference.graphs)] for column in copy_index(real).own))
-    return _counts(real, real.reference, own, "reference")[0]
+    m = len(real.reference.graphs)
+    counts, _ = _counts(real, real.reference, Matches(np.zeros(m, int), np.zeros(m)), "reference")
+    near = round(m * copy_index(real).real_flags.mean())
+    of_reference = round(near * m / len(real.pool))  # a real graph's neighbour is as likely in one set as in the other
+    shares = {"": near, "_of_reference": of_reference, "_of_train": near - of_reference}
+    return counts | {f"near_copies{part}": count for part, count in shares.items()}
 
 
 def for_model(real: Real, model: Model) -> Findings:

@@ -9,7 +9,6 @@ can be negative. Distances are computed once, a cache-sized block at a time, for
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from hashlib import blake2b
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -37,10 +36,9 @@ def _distinct(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Distinct rows, the place of each row among them, and their counts. Small graphs repeat a lot."""
     if (size := points.shape[0]) <= BLOCK or not isinstance(points, np.ndarray):
         return points, np.arange(size), np.ones(size)
-    places: dict[bytes, int] = {}
-    place = np.array([places.setdefault(blake2b(row.tobytes()).digest(), len(places)) for row in points])
-    _, first, counts = np.unique(place, return_index=True, return_counts=True)
-    return points if len(first) == size else points[first], place, counts.astype(float)
+    as_bytes = np.ascontiguousarray(points).view(f"V{points[0].nbytes}").ravel()
+    rows, place, counts = np.unique(as_bytes, return_inverse=True, return_counts=True)
+    return rows.view(points.dtype).reshape(len(rows), -1), place, counts.astype(float)
 
 
 def kernel_sums(x: np.ndarray, y: np.ndarray | None, metric: str, kernels: Profiles) -> tuple[np.ndarray, np.ndarray]:
