@@ -118,6 +118,17 @@ def test_cliques_across_the_words_of_a_row_of_bits():
     assert descriptors.node_orbits([graph])[:, 14].tolist() == [((a @ a) * a).sum() / 6 for a in around]
 
 
+def test_a_dense_sample_is_refused_before_any_other_work(monkeypatch):
+    monkeypatch.setattr(spectrum, "_inertia_counts", None)
+    real = generate("planar", 8)
+    samples = GraphSet.join([real, GraphSet.from_edges([1600], *np.triu_indices(1600, 1))])
+    with pytest.raises(InputError, match="Graph 8 of untrained has 1,600 nodes"):
+        mmdlab.evaluate(real, {"untrained": samples})
+    for protocol in ("calibrated", "gran"):
+        with pytest.raises(InputError, match="Graph 8 of samples has 1,600 nodes"):
+            mmdlab.score(real, samples, protocol=protocol)
+
+
 def test_too_much_work_is_refused_unless_it_is_allowed(monkeypatch):
     complete = GraphSet.from_edges([2000], *np.triu_indices(2000, 1))
     with pytest.raises(InputError, match=r"Graph 2 of the set has 2,000 nodes.*orbits.*MMDLAB_WORK_FACTOR"):

@@ -74,8 +74,11 @@ def spectrum_refusal(graphs: GraphSet, g: int, name: str = "the set") -> InputEr
 
 def check_work(graphs: GraphSet, name: str) -> None:
     """Refuse a set that the usual descriptors would refuse, before any of them has spent time on it."""
+    if check_work in graphs.memo:
+        return
     check_orbits(graphs, name)
     for g in np.flatnonzero(graphs.n_nodes > most_dense_nodes()).tolist():
         arrays = one_graph(g, graphs.offsets, graphs.indptr, graphs.indices)
         if inertia.count_below(*arrays, np.empty(0), MOST_PRODUCTS * work_factor()) is None:
             raise spectrum_refusal(graphs, g, name)
+    graphs.memo[check_work] = True

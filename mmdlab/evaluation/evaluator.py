@@ -14,6 +14,7 @@ from .._utils.errors import check_choice
 from .._utils.files import PathLike
 from .._utils.randomness import Seed, seed_of
 from .._utils.version import __version__
+from ..descriptors.limits import check_work
 from ..descriptors.registry import Given, in_use
 from ..graphs import GraphSet, as_graphs
 from ..graphs.admission import Admitted, Shared, admit, model_runs, warned
@@ -77,12 +78,14 @@ class Evaluator:
         train = None if train is None else self._read(train, name="train")
         if validity != "auto":
             choose_rule(validity, given)  # a mistyped rule is refused before the long work
+        check_work(given, "reference")
         self._shared = Shared.of(given, labels=labels, attributes=attributes)
         self._shared = self._shared.narrowed(given, [("train", train)] if train else [])
         test = admit(given, "reference", self._shared, least=4 if train is None else 2)
         test.warnings.extend(map(warned, caveats(protocol, test.graphs)))
         if train is not None:
             train = admit(train, "train", self._shared, least=4, real=test.graphs)
+            check_work(train.given, "train")
         records, fitting = in_use(test.graphs, descriptors), (train or test).graphs
         if calibration is None:
             calibration = select(fitting, rng=seed)
@@ -134,7 +137,10 @@ class Evaluator:
     def _admit(self, runs: Mapping[str, list[GraphSet]], least: int) -> tuple[Real, dict[str, Model], Shared]:
         """The real graphs and the models, without the weights or attributes that some run lacks."""
         reference = self._real.reference.graphs
-        shared = self._shared.narrowed(reference, [(name, run) for name, sets in runs.items() for run in sets])
+        named = [(name, run) for name, sets in runs.items() for run in sets]
+        for name, run in named:
+            check_work(run, name)
+        shared = self._shared.narrowed(reference, named)
         if shared.numbers not in self._reals:
             self._reals[shared.numbers] = _trimmed(self._real, shared)
         models = {
@@ -187,6 +193,8 @@ def evaluate(
     reference, runs = read(reference, name="reference"), model_runs(models, read)
     train = None if train is None else read(train, name="train")
     others = [(name, run) for name, sets in runs.items() for run in sets] + ([("train", train)] if train else [])
+    for name, graphs in others:  # before the calibration, which takes a while
+        check_work(graphs, name)
     shared = Shared.of(reference, others, labels=labels, attributes=attributes)
     result = Evaluator(
         shared.trimmed(reference),

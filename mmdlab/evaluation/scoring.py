@@ -5,6 +5,7 @@ from typing import Any
 
 from .._utils.errors import check_choice
 from .._utils.randomness import Seed
+from ..descriptors.limits import check_work
 from ..graphs import GraphSet, as_graphs
 from ..graphs.admission import Shared, admit, admit_pair, warned
 from ..metrics.protocols import PROTOCOLS, PUBLISHED, caveats
@@ -32,6 +33,7 @@ def score(
     DeFoG's convention. The other options are those of `Evaluator`.
     """
     check_choice("protocol", protocol, PROTOCOLS)
+from ..descriptors.limits import check_work
     read = partial(as_graphs, directed=directed, weighted=weighted, symmetrize=symmetrize)
     reference, samples = read(reference, name="reference"), read(samples, name="samples")
     train = None if train is None else read(train, name="train")
