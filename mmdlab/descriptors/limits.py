@@ -78,7 +78,7 @@ def check_work(graphs: GraphSet, name: str) -> None:
         return
     check_orbits(graphs, name)
     for g in np.flatnonzero(graphs.n_nodes > most_dense_nodes()).tolist():
-        arrays = one_graph(g, graphs.offsets, graphs.indptr, graphs.indices)
-        if inertia.count_below(*arrays, np.empty(0), MOST_PRODUCTS * work_factor()) is None:
+        starts, heads = one_graph(g, graphs.offsets, graphs.indptr, graphs.indices)
+        if inertia.count_below(starts, heads, np.empty(0), MOST_PRODUCTS * work_factor()) is None:
             raise spectrum_refusal(graphs, g, name)
     graphs.memo[check_work] = True

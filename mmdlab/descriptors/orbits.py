@@ -48,10 +48,10 @@ def _ranked(starts: np.ndarray, heads: np.ndarray) -> tuple[np.ndarray, np.ndarr
         order[rank[v]] = v
         slots[starts[v + 1] - starts[v]] += 1
     new_starts, new_heads, upward = np.zeros(n + 1, np.int64), np.empty_like(heads), np.empty(n, np.int64)
-    for i, v in enumerate(order):
-        slots[i], new_starts[i + 1] = new_starts[i], new_starts[i] + starts[v + 1] - starts[v]
-    for i, v in enumerate(order):
-        upward[i] = slots[i]
+    for i in range(n):
+        slots[i], new_starts[i + 1] = new_starts[i], new_starts[i] + starts[order[i] + 1] - starts[order[i]]
+    for i in range(n):
+        v, upward[i] = order[i], slots[i]
         for arc in range(starts[v], starts[v + 1]):
             new_heads[slots[rank[heads[arc]]]] = i
             slots[rank[heads[arc]]] += 1
@@ -137,7 +137,7 @@ def _graph_orbits(starts: np.ndarray, heads: np.ndarray, upward: np.ndarray) -> 
     for v in range(n):
         paths = claws = triangles = tailed = diamonds = 0
         for arc in range(starts[v], starts[v + 1]):
-            d, t = starts[heads[arc] + 1] - starts[heads[arc]], np.int64(shared[arc])
+            d, t = starts[heads[arc] + 1] - starts[heads[arc]], int(shared[arc])
             paths, claws = paths + d - 1, claws + (d - 1) * (d - 2)
             triangles, tailed, diamonds = triangles + t, tailed + t * (d - 2), diamonds + t * (t - 1)
         o[v, 1], o[v, 6], o[v, 3], o[v, 10], o[v, 13] = paths, claws // 2, triangles // 2, tailed, diamonds // 2

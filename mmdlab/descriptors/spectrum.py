@@ -121,8 +121,8 @@ def _inertia_counts(graphs: GraphSet, cuts: np.ndarray, out: np.ndarray) -> np.n
 
     def count(task: tuple[int, slice]) -> None:
         g, part = task
-        arrays = one_graph(g, graphs.offsets, graphs.indptr, graphs.indices)
-        below = inertia.count_below(*arrays, cuts[part], most_products[g])
+        starts, heads = one_graph(g, graphs.offsets, graphs.indptr, graphs.indices)
+        below = inertia.count_below(starts, heads, cuts[part], most_products[g])
         out[g, part] = np.nan if below is None else below
 
     share = inertia.WIDTH * -(-blocks // thread_count())
