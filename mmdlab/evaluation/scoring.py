@@ -33,10 +33,11 @@ def score(
     DeFoG's convention. The other options are those of `Evaluator`.
     """
     check_choice("protocol", protocol, PROTOCOLS)
-from ..descriptors.limits import check_work
     read = partial(as_graphs, directed=directed, weighted=weighted, symmetrize=symmetrize)
     reference, samples = read(reference, name="reference"), read(samples, name="samples")
     train = None if train is None else read(train, name="train")
+    check_work(reference, "reference")
+    check_work(samples, "samples")
     if protocol in PUBLISHED:
         return _published(protocol, reference, {"samples": samples} | ({"train": train} if train else {}))
     from .evaluator import Evaluator  # the published protocols start faster without it
