@@ -10,6 +10,7 @@ Total variation is ½ Σ|x − y|. The earth mover's distance between histograms
 for each bin moved, is Σ|cumsum(x) − cumsum(y)|. The Gaussians of these two are indefinite.
 """
 
+import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from ._utils.errors import InputError, check_choice
+from ._utils.errors import InputError, InputWarning, check_choice
 from ._utils.exponential import decay
 from ._utils.lanes import aligned_zeros, filled, load, store
 from ._utils.threads import REORDER, compiled
@@ -44,12 +45,14 @@ WIDTH = 32  # rows of y that one pass of `_manhattan` meets
 METRICS = ("euclidean", "tv", "emd", "cramer")  # cramer is Euclidean on cumulative histograms
 
 
-def as_matrix(values: Any, name: str) -> np.ndarray:
-    """Finite floats with a row a graph. A sparse matrix stays sparse."""
+def as_matrix(values: Any, name: str, *, column: bool = False) -> np.ndarray:
+    """Finite floats with a row a graph. A sparse matrix stays sparse, and with `column` a vector is one column."""
     try:
         matrix = sparse.csr_array(values, dtype=float) if sparse.issparse(values) else np.asarray(values, dtype=float)
     except (TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"{name} is not a matrix of numbers ({error}). Give a NumPy array.") from error
+    if column and matrix.ndim == 1:
+        matrix = matrix[:, None]
     if matrix.ndim != 2 or 0 in matrix.shape:
         raise InputError(f"{name} has shape {matrix.shape}. Give a matrix with a row for each graph.")
     if not (finite := np.isfinite(matrix.sum(axis=1))).all():
@@ -177,8 +180,31 @@ def block_distances(x: np.ndarray, y: np.ndarray, metric: str) -> np.ndarray:
     return _manhattan(x, y) if metric in ("tv", "emd") else _euclidean(x, y, x @ y.T)
 
 
+def check_bandwidth(kernel: str, bandwidth: ArrayLike) -> np.ndarray:
+    check_choice("kernel", kernel, KERNELS)
+    values = np.asarray(bandwidth)
+    if values.dtype.kind not in "iuf" or not values.size or not ((values > 1e-100) & (values < 1e100)).all():
+        raise InputError(f"A bandwidth must be a positive, finite number, not {bandwidth!r}.")
+    if kernel == "linear" and (values != 1).any():
+        warnings.warn("The linear kernel has no bandwidth, so it is ignored. Leave it out.", InputWarning, stacklevel=3)
+    return values.astype(float)
+
+
 def distances(x: ArrayLike, y: ArrayLike | None = None, *, metric: str = "euclidean") -> np.ndarray:
-    """The matrix of distances between the rows of x and of y (x again by default), padded with zeros."""
+    """The distances between rows of features.
+
+    Parameters
+    ----------
+    x, y : array_like or sparse matrix
+        A row a graph; `y` is `x` by default. The narrower one is padded with zeros.
+    metric : {"euclidean", "tv", "emd", "cramer"}
+        ‖x − y‖; ½ Σ|x − y|; Σ|cumsum(x) − cumsum(y)|; or ‖cumsum(x) − cumsum(y)‖.
+
+    Returns
+    -------
+    numpy.ndarray
+        A row for each of `x`, and a column for each of `y`. Equal rows are at exactly 0.
+    """
     rows, columns = coordinates(metric, as_matrix(x, "x"), as_matrix(x if y is None else y, "y"))
     return block_distances(rows, columns, metric)
 
@@ -197,18 +223,26 @@ def shifted_kernel(distance: np.ndarray, shape: str, bandwidth: float) -> np.nda
     return decay(np.ravel(distance).astype(float, copy=False), *rates).reshape(distance.shape)
 
 
-def as_bandwidths(bandwidth: ArrayLike) -> np.ndarray:
-    values = np.asarray(bandwidth)
-    if values.dtype.kind not in "iuf" or not values.size or not ((values > 1e-100) & (values < 1e100)).all():
-        raise InputError(f"A bandwidth must be a positive, finite number, not {bandwidth!r}.")
-    return values.astype(float)
-
-
 def gram(x: ArrayLike, y: ArrayLike | None = None, *, kernel: str = "gaussian", bandwidth: float = 1.0) -> np.ndarray:
-    """The matrix of kernel values between the rows of x and of y (x again by default)."""
-    check_choice("kernel", kernel, KERNELS)
+    """The kernel's values between rows of features.
+
+    Parameters
+    ----------
+    x, y : array_like or sparse matrix
+        A row a graph; `y` is `x` by default.
+    kernel : str
+        One of `KERNELS`: x·y, exp(−d² / 2σ²) or exp(−d / σ), for a Euclidean, TV or EMD distance d.
+    bandwidth : float
+        σ. The linear kernel has none.
+
+    Returns
+    -------
+    numpy.ndarray
+        A row for each of `x`, and a column for each of `y`.
+    """
+    sigma = float(check_bandwidth(kernel, bandwidth))
     shape, metric, _ = KERNELS[kernel]
     if shape == "linear":
         rows, columns = padded(as_matrix(x, "x"), as_matrix(x if y is None else y, "y"))
         return dense(rows @ columns.T)
-    return 1 + shifted_kernel(distances(x, y, metric=metric), shape, float(as_bandwidths(bandwidth)))
+    return 1 + shifted_kernel(distances(x, y, metric=metric), shape, sigma)

@@ -1,10 +1,13 @@
 import os
+from functools import cache
 from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import settings
+
+import mmdlab
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -59,3 +62,9 @@ def less_an_edge(reordered):
         return copies
 
     return copy
+
+
+@pytest.fixture(scope="session")
+def calibrated():
+    """A function that gives the calibration on a family's 128 graphs of seed 0, made once."""
+    return cache(lambda family: mmdlab.select(mmdlab.datasets.generate(family, 128, rng=0), rng=0))

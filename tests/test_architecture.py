@@ -44,7 +44,7 @@ def test_one_metric_adds_columns_and_a_table_that_are_stored(monkeypatch, tmp_pa
         largest = [int(run.graphs.n_nodes.max()) for run in model.runs]
         return Findings({"largest": max(largest)}, {"largest": largest}, {"mine": pd.DataFrame({"x": [1, 2]})})
 
-    monkeypatch.setattr("mmdlab.evaluation.comparison.METRICS", [*METRICS, SimpleNamespace(for_model=for_model)])
+    monkeypatch.setattr("mmdlab.evaluation.evaluator.METRICS", [*METRICS, SimpleNamespace(for_model=for_model)])
     mmdlab.evaluate(REAL, {"a": SAMPLES}).save(tmp_path / "r.json")
     result = mmdlab.Evaluation.load(tmp_path / "r.json")
     assert result.summary.largest["a"] == result.runs.largest[0] == SAMPLES.n_nodes.max()

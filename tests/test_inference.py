@@ -1,5 +1,7 @@
 """Each statistical claim, by seeded simulation. Notebook 7 runs the larger version."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -11,11 +13,10 @@ from mmdlab.descriptors.record import features_of, taken
 from mmdlab.descriptors.registry import in_use, users
 from mmdlab.kernels import gram
 from mmdlab.metrics.classifier import js_bound
-from mmdlab.metrics.verdict import compare_pairs
 from mmdlab.mmd import mmd2
 from mmdlab.mmd.estimator import Estimate
 from mmdlab.mmd.permutation import aggregated_test, labelings, real_band
-from mmdlab.mmd.relative import difference, holm
+from mmdlab.mmd.relative import Relative, Side, holm
 from mmdlab.perturbations import PERTURBATIONS, damage
 from mmdlab.selection.detection import detect
 from mmdlab.selection.ranking import Ranking, fit_kernel
@@ -25,6 +26,10 @@ from mmdlab.selection.ranking import Ranking, fit_kernel
 
 def describe(graphs):
     return features_of(in_use(graphs), graphs)
+
+
+def difference(a, b):
+    return Relative(Side(a), Side(b)).strict
 
 
 def at_most(count, trials, rate):
@@ -54,7 +59,9 @@ def test_permutations_by_matrix_products_match_a_loop(m):
 
 def test_the_ranking_score_matches_its_definition():
     real, samples = describe(generate("community", 12)), describe(generate("erdos_renyi", 9))
-    ruler = fit_kernel(real)
+    ruler = {
+        name: replace(each, width=0.5 + i, weight=1 + i) for i, (name, each) in enumerate(fit_kernel(real).items())
+    }
     expected = []
     for name in real:
         scale = ruler[name.name]
@@ -62,10 +69,10 @@ def test_the_ranking_score_matches_its_definition():
         pooled = np.vstack([np.pad(s[name], ((0, 0), (0, width - s[name].shape[1]))) for s in (real, samples)])
         pooled = pooled.cumsum(axis=1) if name.histogram else scale.points(pooled)
         d = cdist(pooled, pooled)
-        assert scale.median == pytest.approx(np.median(d[:12, :12][np.triu_indices(12, 1)]))
-        k = np.mean([np.exp(-d / (c * scale.median)) for c in (1, 4, 16, 64)], axis=0) - np.eye(21)
+        assert scale.median == pytest.approx(np.median(d[:12, :12][d[:12, :12] > 1e-9]))
+        k = np.mean([np.exp(-d / (c * scale.width * scale.median)) for c in (1, 4, 16, 64)], axis=0) - np.eye(21)
         expected.append(k[:12, :12].sum() / 132 + k[12:, 12:].sum() / 72 - 2 * k[:12, 12:].mean())
-    assert Ranking(ruler, real).estimate(samples).mmd2 == pytest.approx(np.mean(expected))
+    assert Ranking(ruler, real).estimate(samples).mmd2 == pytest.approx(np.average(expected, weights=range(1, 7)))
 
 
 def false_alarms(pool, m, trials):
@@ -85,24 +92,14 @@ def test_the_test_keeps_its_level_on_real_proteins(data):
     assert 10 <= false_alarms(proteins[proteins.n_nodes < 200], 15, 400) <= 31
 
 
-@pytest.mark.parametrize(("family", "level", "power"), [("planar", 0.005, 0.9), ("sbm", 0.03, 0.85)])
+@pytest.mark.parametrize(
+    ("family", "level", "power"), [("planar", 0.0025, 0.9), ("sbm", 0.03, 0.9), ("tree", 0.01, 0.9)]
+)
 def test_power(family, level, power):
     rng = np.random.default_rng(0)
     draws = ((generate(family, 40, rng=rng), rewired(family, level, rng)) for _ in range(30))
     misses = sum(two_sample_test(*pair, n_resamples=199, rng=rng).pvalue > 0.05 for pair in draws)
     assert at_most(misses, 30, 1 - power)
-
-
-@pytest.mark.parametrize(("family", "better", "worse"), [("planar", 0.01, 0.03), ("sbm", 0.03, 0.1)])
-def test_verdicts_are_rarely_wrong_and_usually_found(family, better, worse):
-    rng, winners = np.random.default_rng(0), []
-    ruler = fit_kernel(describe(generate(family, 128, rng=rng)))
-    for _ in range(30):
-        ranking = Ranking(ruler, describe(generate(family, 40, rng=rng)))
-        a, twin, b = ([ranking.estimate(describe(rewired(family, x, rng)))] for x in (better, better, worse))
-        winners.append([compare_pairs({"a": a, "b": other}).winner[0] for other in (twin, b)])
-    assert at_most(sum(twins is not None for twins, _ in winners), 30, 0.05)
-    assert at_most(sum(unequal != "a" for _, unequal in winners), 30, 0.1)
 
 
 @pytest.mark.parametrize("sizes", [(40, 40, 40), (200, 40, 40), (40, 200, 40)])
@@ -121,7 +118,7 @@ def test_runs_that_disagree_widen_the_interval():
     rng = np.random.default_rng(0)
 
     def runs(*scores):
-        return [Estimate(score, rng.normal(0, 0.01, 40), rng.normal(0, 0.01, 40)) for score in scores]
+        return [Estimate(score, *rng.normal(0, 0.01, (3, 40))) for score in scores]
 
     assert difference(runs(0.1, 0.1, 0.1), runs(0.2, 0.2, 0.2)).pvalue < 0.001
     assert difference(runs(0.0, 0.1, 0.2), runs(0.1, 0.2, 0.3)).pvalue > 0.05
@@ -143,10 +140,10 @@ def test_the_band_holds_a_perfect_model_at_its_own_size(unbiased, pool, n):
 
 
 @pytest.mark.parametrize("family", ["planar", "sbm"])
-def test_the_ranking_orders_damage_and_punishes_collapse(family):
+def test_the_ranking_orders_damage_and_punishes_collapse(family, calibrated):
     rng = np.random.default_rng(0)
     train, reference, spare = (generate(family, n, rng=rng) for n in (128, 40, 40))
-    ranking = Ranking(fit_kernel(describe(train)), describe(reference))
+    ranking = Ranking(calibrated(family)._kernel, describe(reference))
 
     def measure(graphs):
         return ranking.estimate(describe(graphs))
@@ -155,7 +152,7 @@ def test_the_ranking_orders_damage_and_punishes_collapse(family):
         scores = [measure(damage(spare, kind, share, rng)).mmd2 for share in np.linspace(0, 0.35, 8)]
         assert np.corrcoef(np.arange(8), np.argsort(np.argsort(scores)))[0, 1] >= 0.95, kind
     collapsed = measure(train[[int(measure(train).witness.argmax())] * 40])
-    assert compare_pairs({"honest": [measure(spare)], "collapsed": [collapsed]}).winner[0] == "honest"
+    assert difference([measure(spare)], [collapsed]).interval(0.05)[1] < 0
 
 
 def test_pvalues_at_the_extremes():

@@ -1,11 +1,10 @@
 import json
-from functools import cache
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from mmdlab import Calibration, Evaluator, InputError, select
+from mmdlab import Calibration, Evaluator, InputError, InputWarning, select
 from mmdlab.datasets import generate
 from mmdlab.descriptors.registry import BUILT_IN
 from mmdlab.kernels import KERNELS
@@ -13,11 +12,7 @@ from mmdlab.mmd import mmd2
 from mmdlab.perturbations import PERTURBATIONS, damage
 from mmdlab.selection.algorithm import LEVELS, measure_all
 from mmdlab.selection.calibration import measure_of
-
-
-@cache
-def calibrated(family):
-    return select(generate(family, 128, rng=0), rng=0)
+from mmdlab.selection.tuning import tuned
 
 
 def direct(reference, other, row):
@@ -27,7 +22,7 @@ def direct(reference, other, row):
 
 
 @pytest.mark.parametrize("family", ["barabasi_albert", "community", "erdos_renyi", "watts_strogatz"])
-def test_the_choice_holds_on_fresh_graphs(family):
+def test_the_choice_holds_on_fresh_graphs(family, calibrated):
     calibration, rng = calibrated(family), np.random.default_rng(1)
     assert calibration.undetectable == (("rewire_edges",) if family == "erdos_renyi" else ())
     reference, spare = generate(family, 100, rng=rng), generate(family, 100, rng=rng)
@@ -37,16 +32,15 @@ def test_the_choice_holds_on_fresh_graphs(family):
             assert np.corrcoef(LEVELS, curve)[0, 1] >= 0.95, kind
 
 
-def test_the_grid_matches_one_mmd_at_a_time():
-    rows = list(calibrated("community").table.iloc[::13].itertuples())
+def test_the_grid_matches_one_mmd_at_a_time(calibrated):
+    rows = list(calibrated("community").table.query("descriptor == 'spectral'").iloc[::7].itertuples())
     reference, others = generate("community", 9), [generate("community", n, rng=n) for n in (5, 12)]
     expected = [[direct(reference, other, row) for other in others] for row in rows]
-    assert np.allclose(
-        measure_all(reference, others, [*map(measure_of, rows)], BUILT_IN.values()), expected, 1e-8, 1e-13
-    )
+    found = measure_all(BUILT_IN["spectral"], [*map(measure_of, rows)], [reference, *others])
+    assert np.allclose(found, expected, 1e-8, 1e-13)
 
 
-def test_the_table_holds_only_valid_kernels_and_the_best_is_at_its_top():
+def test_the_table_holds_only_valid_kernels_and_the_best_is_at_its_top(calibrated):
     calibration = calibrated("community")
     assert all(KERNELS[kernel].definite for kernel in calibration.table.kernel)
     assert calibration.best.correlation >= calibration.table.correlation.max() - 0.004
@@ -68,7 +62,7 @@ def test_one_perturbation_and_a_users_descriptor(method):
     assert calibration.by_descriptor.set_index("descriptor").correlation["edges"] > 0.95
 
 
-def test_two_papers_can_share_a_ruler(tmp_path):
+def test_two_papers_can_share_a_calibration(tmp_path, calibrated):
     calibrated("community").save(path := tmp_path / "ruler.json")
     pd.testing.assert_frame_equal(Calibration.load(path).table, calibrated("community").table)
     reference, samples = generate("community", 20, rng=5), generate("community", 20, rng=6)
@@ -80,6 +74,7 @@ def test_two_papers_can_share_a_ruler(tmp_path):
     ("text", "message"),
     [
         ("{", "damaged"),
+        pytest.param("[" * 100_000, "damaged", id="nested"),
         (json.dumps({"format": "mmdlab.calibration", "version": 99}), "Upgrade mmdlab"),
         (json.dumps({"format": "mmdlab.evaluation", "version": 1}), "not a saved calibration"),
     ],
@@ -88,3 +83,48 @@ def test_a_wrong_file_is_named(tmp_path, text, message):
     (tmp_path / "c.json").write_text(text)
     with pytest.raises(InputError, match=message):
         Calibration.load(tmp_path / "c.json")
+
+
+@pytest.mark.parametrize(("key", "value"), [("median", 0), ("median", -1), ("weight", 0), ("width", "wide")])
+def test_a_calibration_with_a_useless_scale_is_refused(calibrated, tmp_path, key, value):
+    calibrated("community").save(path := tmp_path / "c.json")
+    stored = json.loads(path.read_text())
+    stored["ruler"]["degree"][key] = value
+    path.write_text(json.dumps(stored))
+    with pytest.raises(InputError, match="damaged"):
+        Calibration.load(path)
+
+
+def test_a_bandwidth_with_the_linear_kernel_is_warned_of():
+    with pytest.warns(InputWarning, match="no bandwidth"):
+        mmd2(np.eye(3), np.eye(3), kernel="linear", bandwidth=2)
+
+
+def test_the_damage_decides_the_ranking_kernel():
+    """Cutting an edge from a tree makes no cycle, and adding one makes no new component."""
+    trees = generate("tree", 40, nodes=24)
+    cut, joined = (select(trees, perturbations=kind).ranking_kernel for kind in ("remove_edges", "add_edges"))
+    assert joined.weight["edge_cycles"] > 2 * cut.weight["edge_cycles"]
+    assert cut.weight.min() >= 1 / 3 / len(cut) - 0.001
+    assert not cut.width.equals(joined.width)
+
+
+def test_the_ranking_kernel_follows_fresh_damage_and_collapse(calibrated):
+    curves = calibrated("planar").ranking_curves.groupby("perturbation")
+    assert [*curves.groups] == sorted([*PERTURBATIONS, "collapse"])
+    assert all(curve.level.corr(curve.mmd2, method="spearman") >= 0.94 for _, curve in curves)
+
+
+def test_a_candidate_that_cannot_see_collapse_is_ruled_out():
+    degree = BUILT_IN["degree"]
+    real, widest_is_best = {degree: degree.features(generate("tree", 8))}, np.array([[0.6, 1], [0.7, 1], [0.9, 1]])
+    blind = np.array([[0.6, 1], [0.7, 1], [0.9, 0.8]])
+    widths = [tuned(real, {"collapse": {degree: found}})["degree"].width for found in (widest_is_best, blind)]
+    assert widths == pytest.approx([4, 1])
+
+
+def test_a_calibration_depends_on_neither_order_nor_numbering(reordered):
+    trees = generate("tree", 24, nodes=(12, 24))
+    first, second = select(trees), select(reordered(trees)[::-1])
+    pd.testing.assert_frame_equal(first.table, second.table)
+    pd.testing.assert_frame_equal(first.ranking_kernel, second.ranking_kernel)

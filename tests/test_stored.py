@@ -18,13 +18,32 @@ REFERENCE = labelled([nx.barbell_graph(3 + n % 3, n) for n in range(14)])
 SAMPLES = labelled([nx.lollipop_graph(3 + n % 4, 2 + n) for n in range(14)])
 
 
+def within(old, new):
+    """Whether all that was stored is still there."""
+    return all(within(value, new[key]) for key, value in old.items()) if isinstance(old, dict) else old == new
+
+
 def test_a_version_1_evaluation_opens_whole(stored, tmp_path):
     result = Evaluation.load(stored / "evaluation_v1.json")
     assert result.conclusion[0]
     assert "lollipops" in result.to_latex()
     result.save(tmp_path / "again.json")
     before, after = (json.loads(path.read_bytes()) for path in (stored / "evaluation_v1.json", tmp_path / "again.json"))
-    assert after == before
+    assert within(before | {"version": 2}, after)
+    assert Evaluation.load(tmp_path / "again.json").conclusion == result.conclusion
+    assert result.pairs.preferred.tolist() == result.pairs.winner.tolist()
+
+
+def test_version_2_files_open_whole_and_give_the_scores_that_they_gave(stored, tmp_path):
+    result = Evaluation.load(stored / "evaluation_v2.json")
+    assert result.preferred == "barbells"
+    assert result.conclusion[0].startswith("Prefer barbells")
+    result.save(tmp_path / "again.json")
+    assert json.loads((tmp_path / "again.json").read_bytes()) == json.loads(
+        (stored / "evaluation_v2.json").read_bytes()
+    )
+    found = Evaluator(REFERENCE, calibration=stored / "calibration_v2.json").score(SAMPLES)
+    assert found["mmd2"] == pytest.approx(result.summary.mmd2["lollipops"], rel=1e-6)
 
 
 def test_a_version_1_calibration_gives_the_scores_that_it_gave(stored):

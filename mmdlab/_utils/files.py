@@ -71,5 +71,5 @@ def loading_json(path: PathLike, kind: str, version: int) -> Iterator[dict[str, 
         raise
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"{path} is not a saved {kind}, or is damaged ({error!r}). Save it again.") from error

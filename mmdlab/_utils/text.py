@@ -56,4 +56,4 @@ def p_text(pvalue: float) -> str:
 def side_by_side(a: float, b: float) -> tuple[str, str]:
     """Two numbers, with as many decimals as show their difference to two digits."""
     decimals = min(max(1 - math.floor(math.log10(abs(a - b) or 1)), 0), 6)
-    return f"{a:,.{decimals}f}", f"{b:,.{decimals}f}"
+    return f"{a:z,.{decimals}f}", f"{b:z,.{decimals}f}"

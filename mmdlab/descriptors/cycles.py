@@ -12,6 +12,7 @@ from .._utils.threads import compiled, over_chunks
 from ..graphs import GraphSet, as_graphs
 from .adjacency import one_graph, opposite_arcs, shared_neighbours
 from .memo import memoised
+from .record import Descriptor
 
 LONG = 10  # stands for 10 or more
 NO_CYCLE = 11
@@ -190,3 +191,6 @@ def edge_cycles(graphs: Any) -> np.ndarray:
     counts = np.zeros((len(packed), NO_CYCLE - 2))
     _tally(packed.indptr[packed.offsets], cycle_lengths(packed), counts)
     return counts / counts.sum(axis=1, keepdims=True)
+
+
+DESCRIPTORS = (Descriptor("edge_cycles", edge_cycles, histogram=True),)

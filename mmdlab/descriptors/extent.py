@@ -9,7 +9,9 @@ from ..graphs import GraphSet, as_graphs
 from .adjacency import ONE, one_graph, ones
 from .cycles import cycle_lengths
 from .memo import memoised
+from .record import Descriptor
 from .refinement import stable_colours
+from .scaling import whitener
 
 ALL_PAIRS = 1000  # nodes; a larger graph's distances are measured from a sample of sources
 SOURCES = 64
@@ -123,3 +125,6 @@ def shape(graphs: Any) -> np.ndarray:
     of components tell apart, and whose distances still differ.
     """
     return np.log1p(_extents(as_graphs(graphs)))
+
+
+DESCRIPTORS = (Descriptor("shape", shape, scaling=whitener),)

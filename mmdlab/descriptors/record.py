@@ -1,6 +1,7 @@
 """The record that every descriptor is: built-in, learned or a user's."""
 
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from ..kernels import as_matrix, stack
 from .scaling import Affine
 
 Function = Callable[..., Any]
+_ONE_AT_A_TIME = threading.RLock()  # a user's function may not be safe to call from two threads
 
 
 def always(real: GraphSet) -> bool:
@@ -50,7 +52,7 @@ class Descriptor:
     applies : callable
         Whether it joins the ranking score and the test, given the real graphs.
     built_in : bool
-        False for a user's, which may fail on damaged graphs and may not be safe to call from two threads.
+        False for a user's, which may be slow, may fail on damaged graphs, and may give one number a graph.
     """
 
     name: str
@@ -69,8 +71,14 @@ class Descriptor:
 
     def rows(self, graphs: GraphSet, bins: int | None = None, epsilon: float = 0.0) -> np.ndarray:
         """The rows as protocols take them. `epsilon` is added to a histogram's divisor."""
-        output = self.function(graphs) if bins is None else self.function(graphs, bins)
-        values = as_matrix(output, f"The output of descriptor {self.name!r}")
+        if self.built_in:
+            output = self.function(graphs) if bins is None else self.function(graphs, bins)
+        else:
+            with _ONE_AT_A_TIME:
+                if (key := (self, "output")) not in graphs.memo:
+                    graphs.memo[key] = self.function(graphs)
+                output = graphs.memo[key]
+        values = as_matrix(output, f"The output of descriptor {self.name!r}", column=True)
         if (count := values.shape[0]) != len(graphs):
             raise InputError(f"Descriptor {self.name!r} gave {count} rows for {len(graphs)} graphs. Return one each.")
         return shares(values, epsilon) if self.histogram else values
@@ -95,6 +103,18 @@ Features = dict[Descriptor, np.ndarray]
 
 def features_of(descriptors: Iterable[Descriptor], graphs: GraphSet) -> Features:
     return {descriptor: descriptor.features(graphs) for descriptor in descriptors}
+
+
+def surviving(descriptors: Iterable[Descriptor], damaged: Collection[GraphSet]) -> list[Descriptor]:
+    """Those that can describe all these sets. A user's need not expect mmdlab's damage, such as a tree in pieces."""
+
+    def survives(descriptor: Descriptor) -> bool:
+        try:
+            return all(descriptor.rows(graphs) is not None for graphs in damaged)
+        except Exception:
+            return False
+
+    return [descriptor for descriptor in descriptors if descriptor.built_in or survives(descriptor)]
 
 
 def size_of(features: Features) -> int:

@@ -11,6 +11,8 @@ from .scaling import standardiser
 # Each of these files lists its records in DESCRIPTORS.
 FILES = [
     "histograms",
+    "cycles",
+    "extent",
     "directed",
     "weighted",
     "attributes",
@@ -38,7 +40,7 @@ def users(given: Given) -> list[Descriptor]:
     else:
         listed = [given] if callable(given) or isinstance(given, str) else list(given or ())
         pairs = [(name_of(function), function) for function in listed]
-    taken = {"mmd2", "ranking", "degree", "clustering", "spectral", "orbit", "labels"}
+    taken = {"mmd2", "ranking", "ratio", "pgd", "degree", "clustering", "spectral", "orbit", "labels"}
     for name, function in pairs:
         if not callable(function):
             raise InputError(f"Descriptor {function!r} is not callable. Give a function from graphs to a matrix.")

@@ -6,8 +6,8 @@ import numpy as np
 
 from .._utils.errors import InputError
 
-# No direction is taken to vary by less than this. Between the orbit counts of trees or triangulations there are
-# nearly exact relations, and breaking one should count for much, though not without bound.
+# Between the orbit counts of trees or triangulations there are nearly exact relations. Breaking one should count
+# for much, though not without bound. The test takes this floor; the ranking kernel's is selected.
 LEAST_SPREAD = 1e-3
 
 
@@ -36,7 +36,7 @@ def standardiser(x: np.ndarray) -> Affine:
     return Affine(x.mean(axis=0), 1 / np.where(constant, np.maximum(size, 1.0), spread))
 
 
-def whitener(x: np.ndarray) -> Affine:
-    """Zero mean and, down to `LEAST_SPREAD`, unit variance in every direction on x."""
+def whitener(x: np.ndarray, floor: float = LEAST_SPREAD) -> Affine:
+    """Zero mean and, down to a spread of `floor`, unit variance in every direction on x."""
     variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(x, rowvar=False, ddof=0)))
-    return Affine(x.mean(axis=0), axes / np.sqrt(variances.clip(0) + LEAST_SPREAD**2) @ axes.T)
+    return Affine(x.mean(axis=0), axes / np.sqrt(variances.clip(0) + floor**2) @ axes.T)

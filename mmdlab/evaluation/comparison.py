@@ -1,14 +1,15 @@
 """The data of an evaluation, and how the metrics' findings become it. Sentences and tables are written from this."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 
 import pandas as pd
 
 from .._utils.progress import progress
 from ..metrics.context import Findings, Model, Real
-from ..metrics.registry import METRICS
+from ..metrics.verdict import preferred_to_all
 from ..selection.calibration import Calibration
 
 
@@ -20,6 +21,11 @@ class Comparison:
     calibration: Calibration
     settings: dict[str, Any]
     warnings: list[str]
+
+    @property
+    def preferred(self) -> str | None:
+        """The model that is preferred to every other one; None if there is none, or only one model."""
+        return preferred_to_all(self.pairs.preferred.tolist(), len(self.summary))
 
     def __getattr__(self, name: str) -> pd.DataFrame:
         if name not in vars(self).get("tables", ()):
@@ -46,15 +52,15 @@ def _by_model(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(tables, names=["model"]).reset_index("model").reset_index(drop=True)
 
 
-def run_metrics(real: Real, models: Mapping[str, Model]) -> Findings:
+def run_metrics(real: Real, models: Mapping[str, Model], metrics: Sequence[ModuleType]) -> Findings:
     """Every metric's findings, with `summary` and `runs` among the tables and the models in order of their scores."""
     found = {
-        name: _merged([metric.for_model(real, models[name]) for metric in METRICS if hasattr(metric, "for_model")])
+        name: _merged([metric.for_model(real, models[name]) for metric in metrics if hasattr(metric, "for_model")])
         for name in progress(models, "Comparing models")
     }
     found = dict(sorted(found.items(), key=lambda item: item[1].summary["mmd2"]))
     ranked = {name: models[name] for name in found}
-    across = _merged([metric.for_all(real, ranked) for metric in METRICS if hasattr(metric, "for_all")])
+    across = _merged([metric.for_all(real, ranked) for metric in metrics if hasattr(metric, "for_all")])
 
     summary = pd.DataFrame([{"model": name} | each.summary for name, each in found.items()]).set_index("model")
     summary.insert(1, "rank", summary.mmd2.round(12).rank(method="min").astype(int))

@@ -3,13 +3,26 @@
 import math
 from typing import Any
 
-from scipy.stats import fisher_exact
+import pandas as pd
 
 from .._utils.text import listed, p_text, percent, side_by_side
+from ..metrics.rule import NO_GAP, RULES
 from ..mmd.permutation import ALPHA
 from .comparison import Comparison
 
-COUNTS = ("nodes", "edges", "components", "isolated nodes", "triangles", "cycles")
+COUNTS = (
+    "nodes",
+    "edges",
+    "components",
+    "isolated nodes",
+    "triangles",
+    "cycles",
+    "sources",
+    "sinks",
+    "nodes on directed cycles",
+    "undirected cycles",
+)
+MOST_REASONS = 3
 
 
 def fault(row: Any) -> str:
@@ -26,80 +39,135 @@ def fault(row: Any) -> str:
 
 def copiers(result: Comparison) -> list[str]:
     """Models with clearly more near copies than the real graphs have among themselves."""
-    m, found = result.settings["reference"]["graphs"], []
-    for row in result.rates[result.rates.rate == "near_copies"].to_dict("records"):
-        real = round(row["real"] * m)
-        table = [[row["count"], row["total"] - row["count"]], [real, m - real]]
-        if row["share"] > row["real"] + 0.05 and fisher_exact(table, alternative="greater").pvalue < ALPHA:
-            found.append(row["model"])
-    return found
+    return result.checks.model[(result.checks.check == "copying") & result.checks.flawed].tolist()
 
 
-def clear_winner(result: Comparison) -> str | None:
-    """The model that beat every other one, unless it did so by copying."""
-    best = result.summary.index[0]
-    won = len(result.pairs) > 0 and (result.pairs.winner == best).sum() == len(result.summary) - 1
-    return best if won and best not in copiers(result) else None
+def _flaws(result: Comparison, name: str, without: str = "") -> str:
+    """The checks that a model fails, as the rest of a sentence about it."""
+    checks, phrases = result.checks, []
+    for row in checks[(checks.model == name) & checks.flawed & (checks.check != without)].itertuples():
+        rule = RULES[row.check]
+        real = f" (real graphs: {rule.figure(row.real)})" * (row.check != "size")
+        phrases.append(rule.flaw.format(rule.figure(row.share)) + real)
+    return listed(phrases)
 
 
-def _preference(result: Comparison, names: list[str]) -> str:
-    best, *others = names
-    pairs = result.pairs[(result.pairs.a == best) & result.pairs.b.isin(others)]
-    beaten, tied = (pairs.b[mask].tolist() for mask in (pairs.winner == best, pairs.winner != best))
-    if not tied:
-        return f"Prefer {best}: it is closer to the real graphs than {listed(beaten)} ({p_text(pairs.pvalue.max())})."
-    sentence = (
-        f"Cannot tell which of {listed([best, *tied])} is closest to the real graphs: the gap is within the noise."
+def _pairs_of(result: Comparison, name: str) -> pd.DataFrame:
+    pairs = result.pairs[(result.pairs.a == name) | (result.pairs.b == name)]
+    return pairs.assign(other=pairs.b.where(pairs.a == name, pairs.a))
+
+
+def _reasons(pairs: pd.DataFrame) -> list[str]:
+    rest = len(pairs) - MOST_REASONS
+    return [*pairs.reason[:MOST_REASONS], *[f"The table of pairs has {rest} more like these."] * (rest > 0)]
+
+
+def _fragility(result: Comparison) -> list[str]:
+    if not len(against := result.variations[result.variations.overturns]):
+        return []
+    row = against.iloc[0]
+    change = f"{row.factor:g} times" if row.factor > 1 else f"1/{1 / row.factor:g} of"
+    return [
+        f"This verdict is fragile: it fails under {len(against)} of {len(result.variations)} variations of the "
+        f"kernel, such as {change} the {row.constant} for {row.descriptor}."
+    ]
+
+
+def _preference(result: Comparison, name: str) -> list[str]:
+    pairs = _pairs_of(result, name)
+    if (pairs.winner == name).all():
+        others, pvalue = listed(pairs.other.tolist()), pairs.pvalue.max()
+        sentences = [f"Prefer {name}: it is closer to the real graphs than {others} ({p_text(pvalue)})."]
+    else:
+        sentences = [f"Prefer {name}.", *_reasons(pairs)]
+    flaws = _flaws(result, name)
+    lead = "It is the closest, but" if result.summary.index[0] == name else "But it"
+    return sentences + [f"{lead} {flaws}."] * bool(flaws) + _fragility(result)
+
+
+def _remedy(pairs: pd.DataFrame) -> list[str]:
+    needed = pairs.samples_needed.max()
+    if math.isfinite(needed):
+        return [f"If the gap is real, about {float(f'{needed:.2g}'):,.0f} samples a model would show it."]
+    return ["More samples alone would not settle it: that takes a larger reference."] * math.isinf(needed)
+
+
+def _unsteady(result: Comparison, best: str, other: str) -> str:
+    name = result.summary.run_spread[[best, other]].idxmax()
+    runs = result.runs.mmd2[result.runs.model == name]
+    scores, ends = side_by_side(*result.summary.mmd2[[best, other]]), side_by_side(runs.min(), runs.max())
+    return (
+        f"{best} scores {scores[0]} and {other} {scores[1]}, but the runs of {name} vary too much ({ends[0]} to "
+        f"{ends[1]}) to confirm the gap: that takes more runs."
     )
-    return sentence + (f" {best} does beat {listed(beaten)}." if beaten else "")
+
+
+def _no_preference(result: Comparison) -> list[str]:
+    """Told from the side of the closest model to which no other is preferred."""
+    decided = result.pairs[result.pairs.preferred.notna()]
+    losers = decided.b.where(decided.preferred == decided.a, decided.a)
+    standing = [name for name in result.summary.index if name not in losers.tolist()] or list(result.summary.index)
+    best, pairs = standing[0], _pairs_of(result, standing[0])
+    undecided = pairs[pairs.preferred.isna()]
+    noisy = undecided.reason.str.startswith(NO_GAP)
+    traded, unsteady = undecided[~noisy], undecided[noisy & (undecided.limit == "runs")]
+    tied = undecided[noisy & (undecided.limit != "runs") & undecided.other.isin(standing)]
+
+    sentences = []
+    if len(traded) or not len(tied):
+        sentences += ["No model is better on every count." if len(traded) else "No model is clearly the best."]
+    sentences += _reasons(traded)
+    if len(tied):
+        names = listed([best, *tied.other])
+        sentences += [f"Cannot tell which of {names} is best: the gap is within the noise.", *_remedy(tied)]
+    sentences += [_unsteady(result, best, other) for other in unsteady.other[:MOST_REASONS]]
+    for name in standing[:MOST_REASONS]:
+        if beaten := losers[decided.preferred == name].tolist():
+            sentences.append(f"{name} does beat {listed(beaten)}.")
+    return sentences
+
+
+def _alone(result: Comparison, name: str) -> str:
+    flaws = _flaws(result, name)
+    if result.summary.pvalue[name] <= ALPHA:
+        return f"{name}'s samples can be told from the real graphs." + f" It {flaws}." * bool(flaws)
+    if flaws:
+        return f"{name} is close to the real graphs, but {flaws}."
+    return f"{name}'s samples cannot be told from the real graphs."
 
 
 def _headline(result: Comparison) -> str:
-    names, copying = result.summary.index.tolist(), copiers(result)
-    honest = [name for name in names if name not in copying]
-    sentences = []
-    if copying:
-        verb = "copies" if len(copying) == 1 else "copy"
-        sentences.append(
-            f"{listed(copying)} {verb} real graphs, and a copy's score says nothing about generating new ones."
-        )
-    if len(honest) > 1:
-        sentences.append(_preference(result, honest))
-    elif honest:
-        differs = result.summary.pvalue[honest[0]] <= ALPHA
-        sentences.append(f"{honest[0]}'s samples {'can' if differs else 'cannot'} be told from the real graphs.")
-    for name in honest[:1]:
-        row = result.summary.loc[name]
-        if (failed := row["empty"] + row["unparsed"]) > 0.05 * (total := row["graphs"] + failed):
-            sentences.append(
-                f"But {percent(failed / total)} of {name}'s samples are empty or unreadable, and were not scored."
-            )
+    if len(result.summary) == 1:
+        return _alone(result, result.summary.index[0])
+    sentences = _preference(result, result.preferred) if result.preferred else _no_preference(result)
+    if copying := [name for name in copiers(result) if name != result.preferred]:
+        sentences.append(f"{listed(copying)} {'copies' if len(copying) == 1 else 'copy'} real graphs.")
     return " ".join(sentences)
 
 
 def _about(result: Comparison, name: str) -> str:
-    row = result.summary.loc[name]
+    row, flaws = result.summary.loc[name], _flaws(result, name, without="validity")
     if row.pvalue > ALPHA:
-        sentences = [f"{name} shows no overall difference from the real graphs ({p_text(row.pvalue)})."]
+        sentences = [f"{name} shows no significant difference from the real graphs ({p_text(row.pvalue)})."]
     else:
         scale = ""
         if math.isinf(row.rewired):
             scale = ", by more than real graphs with all their edges rewired"
-        elif row.rewired > 0:
+        elif row.rewired > 0 and row.mmd2 > row.band_high:
             scale = f", about as much as real graphs with {percent(row.rewired)} of their edges rewired"
         sentences = [f"{name} differs from the real graphs ({p_text(row.pvalue)}){scale}."]
+    sentences += [f"It {flaws}."] * bool(flaws)
+    if name in copiers(result) and len(closeness := result.copies.closeness[result.copies.model == name]):
+        sentences.append(f"A typical copy has {percent(closeness.median())} of its edges in common with its original.")
     found = result.diagnosis[(result.diagnosis.model == name) & (result.diagnosis.pvalue <= ALPHA)]
     if "edges" in found.property.to_numpy():  # the count of cycles would only repeat it
         found = found[~found.property.str.endswith("cycles")]
-    if len(found):
-        worst = found.loc[found.effect.abs().nlargest(3).index]
+    if len(found):  # a wrong number of nodes explains much of the rest
+        worst = found.loc[found.effect.abs().mask(found.property == "nodes", math.inf).nlargest(3).index]
         sentences.append(f"It has {listed([fault(finding) for finding in worst.itertuples()])}.")
     rates = result.rates[result.rates.model == name].set_index("rate")
     if "valid" in rates.index and rates.share["valid"] < 1:
         sentences.append(f"{rates['count']['valid']:,} of {rates.total['valid']:,} samples are valid.")
-    if name in copiers(result):
-        share, real = rates.share["near_copies"], rates.real["near_copies"]
-        sentences.append(f"{percent(share)} of its samples are near copies, against {percent(real)} of real graphs.")
     return " ".join(sentences)
 
 

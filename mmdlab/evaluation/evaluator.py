@@ -2,52 +2,80 @@
 
 import math
 import platform
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
+from types import ModuleType
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._utils.errors import check_choice
 from .._utils.files import PathLike
 from .._utils.randomness import Seed, seed_of
+from .._utils.text import listed
 from .._utils.version import __version__
 from ..descriptors.limits import check_work
 from ..descriptors.registry import Given, in_use
 from ..graphs import GraphSet, as_graphs
 from ..graphs.admission import Admitted, Shared, admit, model_runs, warned
 from ..metrics.context import Model, Real
+from ..metrics.mismatch import foreign_calibration
 from ..metrics.molecules import chosen_metrics
+from ..metrics.novelty import SHARES, shares
 from ..metrics.pgd import classifier_of
 from ..metrics.protocols import PROTOCOLS, PUBLISHED, caveats
 from ..metrics.ratio import convention_of, with_ratio
-from ..metrics.scores import run_scores
+from ..metrics.registry import METRICS, VERDICT
+from ..metrics.scores import reported_scores
 from ..metrics.validity import Predicate, choose_rule
+from ..metrics.verdict import best
 from ..selection.algorithm import completed, select
 from ..selection.calibration import Calibration
-from .comparison import run_metrics
+from .comparison import Comparison, run_metrics
+from .inputs import model_of, ordered, trimmed
 from .results import Evaluation
 
 
 class Evaluator:
     """One calibration for many comparisons: the real graphs are calibrated on and described once.
 
-    train        The models' training set. It sets the kernels (else the reference does), the baseline and novelty.
-    protocol     "calibrated", or a published protocol whose scores are wanted instead of the calibrated ones.
-                 Ranks, tests and verdicts always use the calibrated ranking score.
-    calibration  A `Calibration`, or the path of a saved one, to use instead of calibrating.
-    descriptors  More descriptors, such as an encoder: {name: callable from a `GraphSet` to a matrix}.
-    labels       False ignores node and edge labels.
-    attributes   False ignores continuous node and edge attributes.
-    directed, weighted, symmetrize
-                 As for `as_graphs`, for every set. A `GraphSet` remembers how it was read, and needs none.
-    validity     "dag", "planar", "tree", "lobster", "grid", "sbm", a predicate on a networkx graph, None, or "auto"
-                 for the narrowest of these rules that the reference keeps.
-    ratio        "defog" (the default) or "bergmeister". Needs a published protocol and `train`.
-    pgd          True adds PolyGraph Discrepancy by logistic regression; a scikit-learn-style classifier replaces it.
-    molecule_metrics  For molecules, which of `molecule_metrics`'s to add: all by default, and none for [].
+    Graphs may have any form that `as_graphs` takes. An evaluator can be pickled, if your own functions can.
+
+    Parameters
+    ----------
+    reference : graphs
+        The real test graphs.
+    train : graphs, optional
+        The models' training set. It sets the kernels (else the reference does), the baseline and novelty.
+    protocol : str
+        "calibrated", or a published protocol whose scores are wanted instead of the calibrated ones. Ranks, tests
+        and verdicts always use the calibrated ranking score.
+    calibration : Calibration or path, optional
+        One to use instead of calibrating.
+    descriptors : mapping, sequence or callable, optional
+        More descriptors, such as an encoder: {name: function from a `GraphSet` to a row or a number a graph}.
+    labels, attributes : bool
+        False ignores node and edge labels, or continuous node and edge attributes.
+    directed, weighted, symmetrize : bool
+        As for `as_graphs`, for every set. A `GraphSet` remembers how it was read, and needs none.
+    validity : str or callable or None
+        "dag", "planar", "tree", "lobster", "grid", "sbm", a predicate on a networkx graph, None, or "auto" for the
+        narrowest of these rules that the reference keeps.
+    ratio : {"defog", "bergmeister"}, optional
+        The Ratio's convention, DeFoG's by default. There is a Ratio under a published protocol with `train`.
+    pgd : bool or classifier
+        True adds PolyGraph Discrepancy by logistic regression; a scikit-learn-style classifier replaces that.
+    molecule_metrics : sequence of str, optional
+        For molecules, which of `molecule_metrics`'s to add: all by default, and none for [].
+    rng : int or numpy.random.Generator
+        The seed of every split, permutation and perturbation.
+
+    Attributes
+    ----------
+    calibration : Calibration
     """
 
     def __init__(
@@ -86,53 +114,119 @@ class Evaluator:
         if train is not None:
             train = admit(train, "train", self._shared, least=4, real=test.graphs)
             check_work(train.given, "train")
-        records, fitting = in_use(test.graphs, descriptors), (train or test).graphs
+        source = (train or test).graphs
+        test, train = ordered(test), train and ordered(train)
+        records, own = in_use(test.graphs, descriptors), calibration is None
         if calibration is None:
-            calibration = select(fitting, rng=seed)
+            calibration = select(source, descriptors={d.name: d.function for d in records if not d.built_in}, rng=seed)
         elif not isinstance(calibration, Calibration):
             calibration = Calibration.load(calibration)
-        self.calibration = completed(calibration, records, fitting, seed)
+        self.calibration = completed(calibration, records, (train or test).graphs, seed)
         self._real = Real(test, train, records, self.calibration, protocol, seed, options)
         self._reals = {self._shared.numbers: self._real}
+        test.warnings.extend(map(warned, [] if own else foreign_calibration(self._real)))
 
-    def score(self, samples: Any) -> dict[str, float]:
-        """Flat floats for a training log: the ranking score "mmd2", and MMD² for each descriptor.
+    def score(self, samples: Any, *, rates: bool = False) -> dict[str, float]:
+        """Flat floats for a training log.
 
-        Under a published protocol, its scores instead, and with `train` their "ratio".
-        If an untrained model leaves too few graphs with any
-        nodes to estimate from, there is a warning and every value is infinite.
+        If an untrained model leaves too few graphs with any nodes to estimate from, there is a warning, every
+        score is infinite and every rate is 0.
+
+        Parameters
+        ----------
+        samples : graphs
+            One set of a model's samples.
+        rates : bool
+            Whether to add the shares "valid", "unique", "novel", "vun" and "near_copies". One that cannot be
+            judged, such as novelty without `train`, is NaN.
+
+        Returns
+        -------
+        dict
+            The ranking score "mmd2" and MMD² for each descriptor; under a published protocol, its scores instead,
+            and with `train` their "ratio".
         """
         samples = self._read(samples, name="samples")
-        if len(samples) > 1 and np.count_nonzero(samples.n_nodes) < 2:
+        if _too_few(samples):
             warned("Fewer than 2 samples have any nodes, so every score is infinite.")
-            return dict.fromkeys(self._score(self._real.reference.graphs[:2]), math.inf)
-        return self._score(samples)
+            names = self.score(self._real.reference.graphs[:2], rates=rates)
+            return {name: 0.0 if name in SHARES and rates else math.inf for name in names}
+        real, models, _ = self._admit({"samples": [samples]}, least=1 if self._real.protocol in PUBLISHED else 2)
+        (scores,) = reported_scores(real, models["samples"])
+        scores = {"mmd2" if name == "ranking" else name: value for name, value in with_ratio(real, scores).items()}
+        return scores | ({rate: run for rate, (run,) in shares(real, models["samples"]).items()} if rates else {})
 
-    def _score(self, samples: GraphSet) -> dict[str, float]:
-        protocol = self._real.protocol
-        real, models, _ = self._admit({"samples": [samples]}, least=1 if protocol in PUBLISHED else 2)
-        (scores,) = run_scores(real, protocol, models["samples"])
-        return {"mmd2" if name == "ranking" else name: value for name, value in with_ratio(real, scores).items()}
+    def choose(self, models: Mapping[str, Any]) -> str:
+        """The best of several checkpoints, by the verdict's rules.
+
+        Of those to which no other is preferred, it is the one with the least √MMD² + √2 · f, where f is its share
+        of flawed samples beyond the real graphs' own. So a flawed sample counts as being as far off as any can be.
+
+        Parameters
+        ----------
+        models : mapping
+            {name: samples}. Those with fewer than two graphs that have nodes are passed over, with a warning.
+
+        Returns
+        -------
+        str
+            One of the names.
+        """
+        runs = model_runs(models, self._read)
+        usable = {name: sets for name, sets in runs.items() if not any(map(_too_few, sets))}
+        if usable and (hopeless := [name for name in runs if name not in usable]):
+            warned(f"Fewer than 2 samples of {listed(hopeless)} have any nodes, so they cannot be chosen.")
+        return best(*self._admit(usable or runs, least=2)[:2])
+
+    def compare(self, models: Mapping[str, Any]) -> Comparison:
+        """The verdict of `evaluate` without the rest, for simulations.
+
+        Parameters
+        ----------
+        models : mapping
+            As for `evaluate`.
+
+        Returns
+        -------
+        Comparison
+            With `preferred`, `pairs`, `checks`, `rates` and `parts`, and the scores, p-values and shares of
+            `summary` and `runs`. It has no sentences, and cannot be saved.
+        """
+        return Comparison(*self._run(models, VERDICT))
 
     def evaluate(self, models: Mapping[str, Any]) -> Evaluation:
-        """Compare {name: samples}. A list of sample sets under one name holds several runs of that model."""
+        """Compare models with the reference, and with one another.
+
+        Parameters
+        ----------
+        models : mapping
+            {name: samples}. A list of sample sets under one name holds several runs of that model.
+
+        Returns
+        -------
+        Evaluation
+            The verdict, and the tables behind it.
+        """
+        return Evaluation(*self._run(models, METRICS))
+
+    def _run(
+        self, models: Mapping[str, Any], metrics: Sequence[ModuleType]
+    ) -> tuple[dict[str, pd.DataFrame], Calibration, dict[str, Any], list[str]]:
         real, admitted, shared = self._admit(model_runs(models, self._read), least=2)
-        found = run_metrics(real, admitted)
+        found = run_metrics(real, admitted, metrics)
         sets = [real.reference, real.train, *(run for model in admitted.values() for run in model.runs)]
-        libraries = {name: version(name) for name in ("numpy", "scipy", "numba", "networkx", "scikit-learn")}
         settings = {
             "protocol": real.protocol,
             "seed": real.seed,
-            "descriptors": [descriptor.name for descriptor in real.descriptors],
             **found.settings,
             "reference": _record(real.reference),
             "train": _record(real.train) if real.train else None,
             "models": {name: [*map(_record, model.runs)] for name, model in admitted.items()},
             "subsampled": {step: used for step, (used, _) in found.subsampled.items()},
-            "versions": {"mmdlab": __version__, "python": platform.python_version(), **libraries},
+            "versions": dict(_versions()),
         }
         notes = [*shared.notes, *(note for each in sets if each for note in each.warnings), *found.notes]
-        return Evaluation(found.tables, self.calibration, settings, list(dict.fromkeys(notes)))
+        return found.tables, self.calibration, settings, list(dict.fromkeys(notes))
 
     def _admit(self, runs: Mapping[str, list[GraphSet]], least: int) -> tuple[Real, dict[str, Model], Shared]:
         """The real graphs and the models, without the weights or attributes that some run lacks."""
@@ -142,22 +236,22 @@ class Evaluator:
             check_work(run, name)
         shared = self._shared.narrowed(reference, named)
         if shared.numbers not in self._reals:
-            self._reals[shared.numbers] = _trimmed(self._real, shared)
+            self._reals[shared.numbers] = trimmed(self._real, shared)
         models = {
-            name: Model(name, [admit(run, name, shared, least=least, real=reference) for run in sets])
+            name: model_of(name, [admit(run, name, shared, least=least, real=reference) for run in sets])
             for name, sets in runs.items()
         }
         return self._reals[shared.numbers], models, shared
 
 
-def _trimmed(real: Real, shared: Shared) -> Real:
-    def trim(admitted: Admitted) -> Admitted:
-        return admitted._replace(graphs=shared.trimmed(admitted.graphs))
+def _too_few(samples: GraphSet) -> bool:
+    return len(samples) > 1 and np.count_nonzero(samples.n_nodes) < 2
 
-    reference, train = trim(real.reference), trim(real.train) if real.train else None
-    caveats(real.protocol, reference.graphs)  # a protocol that needs what is gone refuses
-    descriptors = [descriptor for descriptor in real.descriptors if descriptor.applies(reference.graphs)]
-    return replace(real, reference=reference, train=train, descriptors=descriptors, memo={})
+
+@cache
+def _versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in ("numpy", "scipy", "numba", "networkx", "scikit-learn")}
+    return {"mmdlab": __version__, "python": platform.python_version(), **libraries}
 
 
 def _record(admitted: Admitted) -> dict[str, Any]:
@@ -184,10 +278,26 @@ def evaluate(
     molecule_metrics: Iterable[str] | None = None,
     rng: Seed = 0,
 ) -> Evaluation:
-    """Compare models, {name: samples}, with the reference. The options are those of `Evaluator`.
+    """Say which model is better, whether the difference is real, and what each gets wrong.
 
     If the reference has labels and another set has none, all are compared on structure alone, with a warning.
     Likewise, weights and attributes count only if every set has them.
+
+    Parameters
+    ----------
+    reference : graphs
+        The real test graphs, in any form that `as_graphs` takes.
+    models : mapping
+        {name: samples}. A list of sample sets under one name holds several runs of that model.
+    train, protocol, calibration, descriptors, labels, attributes, directed, weighted, symmetrize
+        As for `Evaluator`.
+    validity, ratio, pgd, molecule_metrics, rng
+        As for `Evaluator`.
+
+    Returns
+    -------
+    Evaluation
+        The verdict, and the tables behind it.
     """
     read = partial(as_graphs, directed=directed, weighted=weighted, symmetrize=symmetrize)
     reference, runs = read(reference, name="reference"), model_runs(models, read)

@@ -10,7 +10,7 @@ from scipy.stats import fisher_exact, ttest_ind_from_stats
 from ..mmd.permutation import ALPHA
 from .columns import COLUMNS, Column
 from .comparison import Comparison
-from .conclusions import clear_winner, copiers
+from .conclusions import copiers
 
 
 class Readings:
@@ -19,7 +19,7 @@ class Readings:
     def __init__(self, result: Comparison) -> None:
         self.result, self.summary = result, result.summary
         self.protocol = result.settings["protocol"]
-        self.preferred, self.copiers = clear_winner(result), copiers(result)
+        self.preferred, self.copiers = result.preferred, copiers(result)
         self.runs = result.tables.get("runs", pd.DataFrame())
         scores = result.scores[(result.scores.protocol == self.protocol) & (result.scores.descriptor != "ranking")]
         self.scores = {name: rows.set_index("model") for name, rows in scores.groupby("descriptor", sort=False)}

@@ -5,22 +5,33 @@ from .._utils.frames import frame_from_json, frame_to_json
 from ..selection.calibration import calibration_from_json, calibration_to_json
 from . import conclusions, tables
 from .comparison import Comparison
+from .migration import from_version_1
 from .table import table
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Evaluation(Comparison):
     """A comparison of models. docs/api.md lists every column.
 
-    summary      A row a model, best first: the ranking score, its test, its scales and the shares.
-    scores       A row for each model, protocol and descriptor, with the baseline and the real-against-real band.
-    pairs        A row for each pair of models; `winner` is missing where the data cannot tell.
-    diagnosis    A row for each model and graph property.
-    rates        Validity, uniqueness, novelty and near copies, with intervals and the real graphs' rates.
-    examples     Positions of the most and least typical samples, and of the closest near copy.
-    sensitivity  The least perturbation of each kind that this many graphs can detect.
-    settings     Protocol, seed, sizes, fingerprints, versions, and each step that used a subsample.
+    Attributes
+    ----------
+    preferred : str or None
+        The verdict.
+    summary : pandas.DataFrame
+        A row a model, closest first: the ranking score, its test, its scales and the shares.
+    runs, pairs, checks : pandas.DataFrame
+        A row for each run; for each pair of models, with its verdict; for each model and flaw.
+    scores, parts : pandas.DataFrame
+        A row for each model and descriptor: under each protocol, and within the ranking score.
+    diagnosis, rates, examples, copies : pandas.DataFrame
+        Each model's graph properties; its shares, with intervals; samples worth drawing; its near copies.
+    variations, sensitivity : pandas.DataFrame
+        The verdict under other constants; the least perturbation that this many graphs can detect.
+    calibration : Calibration
+    settings : dict
+        Protocol, seed, sizes, fingerprints, versions, and each step that used a subsample.
+    warnings : list of str
     """
 
     @property
@@ -33,16 +44,37 @@ class Evaluation(Comparison):
         return table(self).to_latex()
 
     def save(self, path: PathLike) -> None:
+        """Write everything as JSON, atomically.
+
+        Parameters
+        ----------
+        path : path
+            The file to write.
+        """
         content = {"settings": self.settings, "warnings": self.warnings}
         content |= {name: frame_to_json(frame) for name, frame in self.tables.items()}
         save_json(path, "evaluation", FORMAT_VERSION, content | {"calibration": calibration_to_json(self.calibration)})
 
     @staticmethod
     def load(path: PathLike) -> "Evaluation":
+        """Read what `save` wrote, in this or any earlier release.
+
+        Parameters
+        ----------
+        path : path
+            The file to read.
+
+        Returns
+        -------
+        Evaluation
+            Results of format version 1 get a verdict from their stored counts, and have no `runs`, `copies` or
+            `variations`.
+        """
         with loading_json(path, "evaluation", FORMAT_VERSION) as stored:
             settings, warnings = stored.pop("settings"), stored.pop("warnings")
             calibration = calibration_from_json(stored.pop("calibration"))
             found = {name: frame_from_json(frame) for name, frame in stored.items() if isinstance(frame, dict)}
+            found = from_version_1(found, settings) if stored["version"] == 1 else found
             return Evaluation(found, calibration, settings, warnings)
 
     def __repr__(self) -> str:

@@ -27,10 +27,21 @@ def score(
 ) -> dict[str, float]:
     """MMD² between `reference` and `samples` for each descriptor of a protocol; lower is closer.
 
-    The calibrated protocol adds the ranking score as "mmd2". It calibrates on `train`, or else on the
-    reference, in every call: to score many sets, make one `Evaluator`. The published protocols ("graphrnn",
-    "gran", "gdss", "spectre", "thompson", "directo", "bigg-e") use no `rng`; with `train` they add the "ratio", by
-    DeFoG's convention. The other options are those of `Evaluator`.
+    Parameters
+    ----------
+    reference, samples : graphs
+        In any form that `as_graphs` takes.
+    protocol : str
+        "calibrated", "graphrnn", "gran", "gdss", "spectre", "thompson", "directo" or "bigg-e". The first calibrates
+        in every call: to score many sets, make one `Evaluator`. The others use no `rng`.
+    train, labels, attributes, directed, weighted, symmetrize, rng
+        As for `Evaluator`.
+
+    Returns
+    -------
+    dict
+        A value a descriptor. The calibrated protocol adds the ranking score as "mmd2", and a published one with
+        `train` adds the "ratio", by DeFoG's convention.
     """
     check_choice("protocol", protocol, PROTOCOLS)
     read = partial(as_graphs, directed=directed, weighted=weighted, symmetrize=symmetrize)

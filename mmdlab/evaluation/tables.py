@@ -8,7 +8,7 @@ import pandas as pd
 
 from .._utils.text import percent
 from .comparison import Comparison
-from .conclusions import clear_winner, conclude
+from .conclusions import conclude
 
 REAL = "(real graphs)"
 MISSING = "–"
@@ -89,7 +89,9 @@ def styled(markup: str) -> str:
 def html(result: Comparison) -> str:
     headline, *lines = map(escape, conclude(result))
     points = "".join(f"<li>{line}</li>" for line in lines)
-    table = html_table(summary_table(result), (0, "MMD²") if clear_winner(result) else None)
+    table = html_table(
+        summary_table(result), (result.summary.index.get_loc(result.preferred), "MMD²") if result.preferred else None
+    )
     cautions = "".join(f'<p class="caution">{escape(warning)}</p>' for warning in result.warnings)
     return styled(f'<p class="verdict">{headline}</p><ul>{points}</ul>{table}{cautions}')
 

@@ -1,7 +1,7 @@
 """What every set passes on its way into a comparison, and the one rule for what counts besides structure."""
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from .._utils.errors import InputError, InputWarning
 from .convert import as_graphs
-from .graphset import GraphSet, Labels
+from .graphset import GraphSet, Labels, pointers
 
 Named = Iterable[tuple[str, GraphSet]]
 # The fields of a set that hold numbers, and what messages call them.
@@ -149,11 +149,29 @@ class Shared:
 
 
 class Admitted(NamedTuple):
-    """A set as it was given, the graphs of it that can be described, and what its owner should know."""
+    """A set as it was given, the graphs of it that can be described, and what its owner should know.
+
+    Where `graphs` were reordered, `order` holds their positions among the given graphs with nodes.
+    """
 
     given: GraphSet
     graphs: GraphSet
     warnings: list[str]
+    order: np.ndarray | slice = slice(None)
+
+    @classmethod
+    def join(cls, sets: Sequence["Admitted"]) -> "Admitted":
+        starts = pointers([len(each.graphs) for each in sets])
+        order = [
+            np.arange(start, stop)[each.order] for each, start, stop in zip(sets, starts, starts[1:], strict=False)
+        ]
+        given, graphs = GraphSet.join([each.given for each in sets]), GraphSet.join([each.graphs for each in sets])
+        return cls(given, graphs, [], np.concatenate(order))
+
+    @property
+    def places(self) -> np.ndarray:
+        """The position of each of `graphs` in the set as it was given, where empty graphs count too."""
+        return np.flatnonzero(self.given.n_nodes)[self.order]
 
     @property
     def empty(self) -> int:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 
 from .._utils.errors import InputError
@@ -67,7 +68,10 @@ def _balanced(features: np.ndarray, fit: np.ndarray, held: np.ndarray) -> float:
         return 0.0  # the best linear model is chance, where Newton's line search would warn that it cannot move
     model = LogisticRegression(solver="newton-cholesky", max_iter=MOST_ITERATIONS)
     real = np.arange(len(features)) < half
-    bound = divergence(model, features, real, np.concatenate((fit, fit + half)), np.concatenate((held, held + half)))
+    with config_context(assume_finite=True, skip_parameter_validation=True):  # the checks take longer than the fit
+        bound = divergence(
+            model, features, real, np.concatenate((fit, fit + half)), np.concatenate((held, held + half))
+        )
     if model.n_iter_.max() >= MOST_ITERATIONS:
         raise ArithmeticError("The classifier for the Jensen-Shannon bound did not converge.")
     return bound
@@ -109,7 +113,7 @@ def for_model(real: Real, model: Model) -> Findings:
     points = [
         values.cumsum(axis=1) if descriptor.histogram else kernel[descriptor.name].points(values)
         for descriptor, values in both.items()
-        if isinstance(values, np.ndarray)  # sparse rows may have millions of columns
+        if descriptor.name in kernel and isinstance(values, np.ndarray)  # sparse rows may have millions of columns
     ]
     subsampled = {"classifier": (min(m, len(points[0]) - m, MOST), max(m, len(points[0]) - m))}
     return Findings({"js_bound": js_bound(points, m, real.rng("classifier"))}, subsampled=subsampled)

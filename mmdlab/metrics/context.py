@@ -36,6 +36,11 @@ class Real:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"memo": {}}
 
+    @property
+    def fitting(self) -> GraphSet:
+        """The graphs that kernels are fitted on."""
+        return (self.train or self.reference).graphs
+
     @cached_property
     def pool(self) -> GraphSet:
         """The reference, and then the training set."""
@@ -59,12 +64,14 @@ class Model:
     runs: Sequence[Admitted]
     memo: dict[Any, Any] = field(default_factory=dict)
 
+    @property
+    def fitting(self) -> GraphSet:
+        """The graphs that kernels are fitted on."""
+        return (self.train or self.reference).graphs
+
     @cached_property
     def pooled(self) -> Admitted:
-        if len(self.runs) == 1:
-            return self.runs[0]
-        given, graphs, _ = zip(*self.runs, strict=True)
-        return Admitted(GraphSet.join(given), GraphSet.join(graphs), [])
+        return self.runs[0] if len(self.runs) == 1 else Admitted.join(self.runs)
 
 
 @dataclass

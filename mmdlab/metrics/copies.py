@@ -98,8 +98,8 @@ class CopyIndex:
     ----------
     judged
         The positions of the known graphs that set the threshold: all of them, or 1,000 chosen by their hashes.
-    own
-        The closeness of each of those to the nearest other known graph.
+    neighbours, own
+        The position of the nearest other known graph to each of those, and its closeness.
     threshold
         The least closeness of a near copy. An exact copy always reaches it.
     real_flags
@@ -116,6 +116,7 @@ class CopyIndex:
         self.judged = self._position[ranks]
         candidates, closeness = self._compare(self._known[self.judged], ranks)
         self.own = closeness.max(axis=1)
+        self.neighbours = candidates[np.arange(len(ranks)), closeness.argmax(axis=1)]
         self.threshold = _threshold(self.own)
         self.real_flags = np.zeros(len(ranks), bool)
         for i in np.flatnonzero(self.own >= LEAST_THRESHOLD):

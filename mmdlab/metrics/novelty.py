@@ -1,10 +1,12 @@
 """Are the samples valid, unique, new and no near copies? Shares of all samples, beside the real graphs' own."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
-from ..descriptors.wl import colours
+from ..descriptors.canonical import hashes
 from ..graphs import GraphSet
 from ..graphs.admission import Admitted
 from ..mmd.permutation import ALPHA
@@ -15,6 +17,17 @@ from .validity import Predicate, check, choose_rule
 
 SHARES = ("valid", "unique", "novel", "vun", "near_copies")
 RATES = (*SHARES, "near_copies_of_train", "near_copies_of_reference")
+
+
+class Qualities(NamedTuple):
+    """For one run: which of its graphs have each quality, and how many samples it had, failed ones too."""
+
+    flags: dict[str, np.ndarray]
+    total: int
+    undecided: int
+
+    def count(self, rate: str) -> float:
+        return float(self.flags[rate].sum()) if rate in self.flags else np.nan
 
 
 def binomial_interval(count: int, total: int) -> tuple[float, float]:
@@ -39,67 +52,95 @@ def matches(real: Real, model: Model) -> Matches:
     return copy_index(real).match(model.pooled.graphs)
 
 
-def _hashes(graphs: GraphSet) -> np.ndarray:
-    if _hashes not in graphs.memo:
-        graphs.memo[_hashes] = np.add.reduceat(colours(graphs, 3)[-1], graphs.offsets[:-1])
-    return graphs.memo[_hashes]
+def identities(graphs: GraphSet) -> tuple[np.ndarray, np.ndarray]:
+    """For each graph, the first one that is the same, and whether the search for one gave up."""
+    if identities not in graphs.memo:
+        graphs.memo[identities] = classes(graphs)
+    return graphs.memo[identities]
 
 
-def _counts(real: Real, samples: Admitted, found: Matches, name: str) -> tuple[dict[str, int], int]:
-    """How many samples have each quality, and for how many the search for an isomorphism gave up."""
+def _known(train: GraphSet, graphs: GraphSet) -> tuple[np.ndarray, np.ndarray]:
+    """Which graphs are in the training set, and for which the search gave up. Only equal hashes need one."""
+    known, undecided = np.zeros((2, len(graphs)), bool)
+    if (suspects := np.isin(hashes(graphs), hashes(train))).any():
+        alike = train[np.isin(hashes(train), hashes(graphs))]
+        first, gave_up = classes(GraphSet.join([alike, graphs[suspects]]))
+        known[suspects], undecided[suspects] = first[len(alike) :] < len(alike), gave_up[len(alike) :]
+    return known, undecided
+
+
+def _qualities(real: Real, samples: Admitted, name: str) -> Qualities:
     graphs, rule = samples.graphs, _rule(real)
-    # Only training graphs that share a hash with a sample can be isomorphic to one.
-    alike = [real.train.graphs[np.isin(_hashes(real.train.graphs), _hashes(graphs))]] if real.train else []
-    first, undecided = (column[-len(graphs) :] for column in classes(GraphSet.join([*alike, graphs])))
-    flags = {"unique": np.isin(np.arange(len(graphs)), np.unique(first, return_index=True)[1])}
-    if rule:
-        flags["valid"] = check(samples.given.nonempty(), rule[1], name)
+    first, undecided = identities(graphs)
+    flags = {"unique": first == np.arange(len(graphs))}
+    if callable(real.options["validity"]):  # a user's predicate sees the graphs as they were given
+        flags["valid"] = check(samples.given.nonempty(), real.options["validity"], name)[samples.order]
+    elif rule:
+        flags["valid"] = check(graphs, rule[1], name)
     elif "invalid samples" in samples.given.cleaned:  # a molecule is valid if it parsed
         flags["valid"] = np.ones(len(graphs), bool)
-    flags["near_copies"] = near = copy_index(real).flagged(found.closeness)
-    flags["near_copies_of_reference"] = near & (found.nearest < len(real.reference.graphs))
     if real.train:
-        flags["novel"] = first >= len(alike[0])
-        flags["near_copies_of_train"] = near & ~flags["near_copies_of_reference"]
+        known, gave_up = _known(real.train.graphs, graphs)
+        flags["novel"], undecided = ~known, undecided | gave_up
     if real.train and "valid" in flags:
         flags["vun"] = flags["valid"] & flags["unique"] & flags["novel"]
-    return {rate: int(flags[rate].sum()) for rate in RATES if rate in flags}, int(undecided.sum())
+    return Qualities(flags, len(samples.given) + samples.unparsed, int(undecided.sum()))
+
+
+def _copy_flags(real: Real, near: np.ndarray, nearest: np.ndarray) -> dict[str, np.ndarray]:
+    of_reference = nearest < len(real.reference.graphs)
+    flags = {"near_copies": near, "near_copies_of_reference": near & of_reference}
+    return flags | ({"near_copies_of_train": near & ~of_reference} if real.train else {})
 
 
 @once
-def _real_counts(real: Real) -> dict[str, int]:
-    m = len(real.reference.graphs)
-    counts, _ = _counts(real, real.reference, Matches(np.zeros(m, int), np.zeros(m)), "reference")
-    near = round(m * copy_index(real).real_flags.mean())
-    of_reference = round(near * m / len(real.pool))  # a real graph's neighbour is as likely in one set as in the other
-    shares = {"": near, "_of_reference": of_reference, "_of_train": near - of_reference}
-    return counts | {f"near_copies{part}": count for part, count in shares.items()}
+def qualities(real: Real, model: Model) -> list[Qualities]:
+    """Each run is judged on its own, as papers do."""
+    runs = [_qualities(real, run, model.name) for run in model.runs]
+    ends = np.cumsum([len(run.graphs) for run in model.runs])[:-1]
+    for run, nearest, closeness in zip(runs, *(np.split(each, ends) for each in matches(real, model)), strict=True):
+        run.flags.update(_copy_flags(real, copy_index(real).flagged(closeness), nearest))
+    return runs
+
+
+@once
+def real_qualities(real: Real) -> Qualities:
+    return _qualities(real, real.reference, "reference")
+
+
+def real_copy_flags(real: Real) -> np.ndarray:
+    """Whether real graphs are near copies of other real ones, each by a threshold that it did not help to set."""
+    return copy_index(real).real_flags
+
+
+def shares(real: Real, model: Model, rates: tuple[str, ...] = SHARES) -> dict[str, list[float]]:
+    return {rate: [run.count(rate) / run.total for run in qualities(real, model)] for rate in rates}
 
 
 def for_model(real: Real, model: Model) -> Findings:
-    samples, m, theirs = model.pooled, len(real.reference.graphs), _real_counts(real)
-    counts, undecided = _counts(real, samples, matches(real, model), model.name)
-    total, real_total = (len(each.given) + each.unparsed for each in (samples, real.reference))
-    rows = [
-        (rate, count / total, count, total, *binomial_interval(count, total), theirs.get(rate, np.nan) / real_total)
-        for rate, count in counts.items()
-    ]
-    notes = []
-    if overlap := m - theirs.get("novel", m):
+    runs, theirs, index = qualities(real, model), real_qualities(real), copy_index(real)
+    real_shares = {rate: theirs.count(rate) / theirs.total for rate in theirs.flags}
+    real_shares |= {rate: near.mean() for rate, near in _copy_flags(real, index.real_flags, index.neighbours).items()}
+    total, rows = sum(run.total for run in runs), []
+    for rate, by_run in shares(real, model, tuple(rate for rate in RATES if rate in runs[0].flags)).items():
+        count = int(sum(run.count(rate) for run in runs))
+        rows.append((rate, np.mean(by_run), count, total, *binomial_interval(count, total), real_shares.get(rate)))
+    table = pd.DataFrame(rows, columns=["rate", "share", "count", "total", "low", "high", "real"])
+
+    m, undecided, notes = len(real.reference.graphs), sum(run.undecided for run in runs), []
+    if real.train and (overlap := m - int(theirs.count("novel"))):
         notes.append(f"{overlap:,} of the {m:,} reference graphs are also in the training set.")
     if undecided:
         notes.append(
-            f"{model.name}: isomorphism is undecided for {undecided:,} samples, which count as unique and novel."
+            f"{model.name}: isomorphism is undecided for {undecided:,} samples. They count as unique and novel."
         )
-    sizes = {
-        "graphs": len(samples.graphs),
-        "empty": samples.empty,
-        "unparsed": samples.unparsed,
-        "undecided": undecided,
-    }
+    samples, by_run = model.pooled, shares(real, model)
+    sizes = {"graphs": len(samples.graphs), "empty": samples.empty, "unparsed": samples.unparsed}
     return Findings(
-        {rate: counts.get(rate, np.nan) / total for rate in SHARES} | sizes,
-        tables={"rates": pd.DataFrame(rows, columns=["rate", "share", "count", "total", "low", "high", "real"])},
+        {rate: np.mean(values) for rate, values in by_run.items()} | sizes | {"undecided": undecided},
+        runs=dict(by_run),
+        tables={"rates": table.astype({"real": float})},
         notes=notes,
-        settings={"validity": (_rule(real) or [None])[0], "near_copy_threshold": copy_index(real).threshold},
+        settings={"validity": (_rule(real) or [None])[0], "near_copy_threshold": index.threshold},
+        subsampled={"near-copy threshold": (len(index.judged), len(real.pool))},
     )

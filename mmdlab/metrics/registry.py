@@ -12,10 +12,12 @@ FILES = [
     "classifier",
     "novelty",
     "molecules",
-    "stability",
     "verdict",
+    "stability",
     "diagnosis",
     "examples",
     "power",
+    "mismatch",
 ]
 METRICS = [import_module(f".{file}", __package__) for file in FILES]
+VERDICT = [import_module(f".{file}", __package__) for file in ("ranking", "two_sample", "novelty", "verdict")]

@@ -1,33 +1,42 @@
 """What does a score amount to? The share of rewired edges at which real graphs score as badly."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .._utils.randomness import subsample
-from ..descriptors.record import features_of
+from ..descriptors.record import Descriptor, features_of, surviving
 from ..perturbations import damage
 from ..selection.algorithm import affordable
 from ..selection.ranking import Ranking
 from .context import Findings, Model, Real, once
-from .power import LADDER
-from .ranking import estimates
+from .power import LADDER, left_out
+from .ranking import parts, ranking
 
 LIMIT = 1000
 LEVELS = np.concatenate(([0], LADDER))
 
 
+class Curve(NamedTuple):
+    """The score at each level, made monotone, by the descriptors that can take rewired graphs."""
+
+    scores: np.ndarray
+    descriptors: list[Descriptor]
+    subsampled: dict[str, tuple[int, int]]
+
+
 @once
-def _curve(real: Real) -> tuple[np.ndarray, dict[str, tuple[int, int]]]:
-    """The score at each level, made monotone, and what was subsampled. With no training set, half against half."""
-    rng, reference = real.rng("scale"), real.reference.graphs
-    if real.train:
-        train = real.train.graphs
-    else:
+def _curve(real: Real) -> Curve:
+    rng, reference, train = real.rng("scale"), real.reference.graphs, real.fitting
+    if not real.train:
         reference, train = (reference[half] for half in np.array_split(rng.permutation(len(reference)), 2))
-    ranking = Ranking(real.calibration._kernel, real.features(subsample(reference, LIMIT, rng)))
+    against = Ranking(real.calibration._kernel, real.features(subsample(reference, LIMIT, rng)))
     spare = affordable(train, rng)
-    damaged = (features_of(real.descriptors, damage(spare, "rewire_edges", level, rng)) for level in LEVELS)
-    subsampled = {"rewiring scale": (len(spare), len(train)), "rewiring scale's reference": (LIMIT, len(reference))}
-    return np.maximum.accumulate([ranking.estimate(features).mmd2 for features in damaged]), subsampled
+    damaged = [damage(spare, "rewire_edges", level, rng) for level in LEVELS]
+    usable = surviving(against.components, damaged)
+    scores = np.maximum.accumulate([against.estimate(features_of(usable, graphs)).mmd2 for graphs in damaged])
+    sizes = {"rewiring scale": (len(spare), len(train)), "rewiring scale's reference": (LIMIT, len(reference))}
+    return Curve(scores, usable, sizes)
 
 
 def _equivalent(scores: np.ndarray, mmd2: float) -> float:
@@ -40,6 +49,7 @@ def _equivalent(scores: np.ndarray, mmd2: float) -> float:
 def for_model(real: Real, model: Model) -> Findings:
     if "rewire_edges" in real.calibration.undetectable:
         return Findings({"rewired": np.nan})
-    scores, subsampled = _curve(real)
-    mmd2 = float(np.mean([run.mmd2 for run in estimates(real, model)]))
-    return Findings({"rewired": _equivalent(scores, mmd2)}, subsampled=subsampled)
+    scores, usable, subsampled = _curve(real)
+    mmd2 = np.mean([ranking(real).combined({d: run[d] for d in usable}).mmd2 for run in parts(real, model)])
+    notes = left_out([d.name for d in ranking(real).components if d not in usable], "the rewiring scale")
+    return Findings({"rewired": _equivalent(scores, float(mmd2))}, notes=notes, subsampled=subsampled)

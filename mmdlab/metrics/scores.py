@@ -7,14 +7,17 @@ import numpy as np
 import pandas as pd
 
 from .._utils.randomness import subsample
+from ..descriptors.record import size_of, taken
 from ..mmd.permutation import real_band
 from ..selection.calibration import measure_of
+from ..selection.ranking import Ranking
 from .context import Findings, Model, Real, once
 from .protocols import PUBLISHED, Protocol
 from .ranking import estimates, parts, ranking
 from .scorer import Scorer
 
 BAND_LIMIT = 1000
+REFITS = 10
 Key = tuple[str, str]  # protocol and descriptor
 
 
@@ -29,6 +32,19 @@ def scorer(real: Real, protocol: str) -> Scorer:
     names = [descriptor.name for descriptor in real.descriptors]
     selected = (measure_of(row) for row in real.calibration.by_descriptor.itertuples() if row.descriptor in names)
     return Scorer(Protocol(tuple(selected), unbiased=True), real.reference.graphs, real.descriptors)
+
+
+def _users(real: Real) -> list[str]:
+    return [descriptor.name for descriptor in real.descriptors if not descriptor.built_in]
+
+
+def reported_scores(real: Real, model: Model) -> list[dict[str, float]]:
+    """Each run's scores under the protocol that was asked for. Users' descriptors have theirs under every one."""
+    runs = run_scores(real, real.protocol, model)
+    if not _users(real):
+        return runs
+    calibrated = run_scores(real, "calibrated", model)
+    return [run | {name: own[name] for name in _users(real)} for run, own in zip(runs, calibrated, strict=True)]
 
 
 @once
@@ -60,6 +76,26 @@ def _grams(real: Real) -> dict[Key, list[np.ndarray]]:
 
 
 @once
+def _optimism(real: Real) -> dict[Key, float]:
+    """How much higher fresh real graphs score than the band says, if the kernel was fitted on the reference itself.
+
+    A scaling flatters the graphs that it was fitted on. Fitting it on half of them shows by how much at most.
+    """
+    rng, components = real.rng("optimism"), ranking(real).components
+    features, gains = real.features(subsample(real.pool, BAND_LIMIT, rng)), []
+    scaled = {d: features[d] for d, component in components.items() if component.affine}
+    for _ in range(REFITS):
+        fitted, held = (taken(scaled, half) for half in np.array_split(rng.permutation(size_of(features)), 2))
+        refitted = {d.name: components[d].refitted(d, values) for d, values in fitted.items()}
+        before, after = (Ranking(kernel, fitted).parts(held) for kernel in (real.calibration._kernel, refitted))
+        gains.append([after[d].mmd2 - before[d].mmd2 if d in scaled else 0 for d in components])
+    gain = dict(zip(components, np.mean(gains, axis=0).clip(0), strict=True))
+    selected = {measure.descriptor for measure in scorer(real, "calibrated").protocol.measures}
+    own = {("calibrated", d.name): value for d, value in gain.items() if d.name not in selected}
+    return own | {("calibrated", "ranking"): float(ranking(real).mean(gain))}
+
+
+@once
 def _bands(real: Real, n: int) -> dict[Key, tuple[float, float]]:
     m, rng = len(real.reference.graphs), np.random.default_rng((real.seed, n))
     return {
@@ -74,6 +110,7 @@ def _rows(real: Real, protocol: str, model: Model) -> list[dict[str, Any]]:
     rows = []
     for name, value in pd.DataFrame(run_scores(real, protocol, model)).mean().items():
         low, high = _bands(real, n)[protocol, name]
+        high += 0 if real.train else _optimism(real).get((protocol, name), 0)
         row = {"protocol": protocol, "descriptor": name, "mmd2": value}
         row |= {"baseline": baseline(real, protocol).get(name, np.nan), "band_low": low, "band_high": high}
         row |= {"kernel": "ranking", "bins": None, "bandwidth": np.nan} | measures.get(name, {})
@@ -91,11 +128,15 @@ def _table(real: Real, model: Model) -> pd.DataFrame:
 
 def for_model(real: Real, model: Model) -> Findings:
     table = _table(real, model)
-    by_run = pd.DataFrame(run_scores(real, real.protocol, model)).drop(columns="ranking", errors="ignore")
+    by_run = pd.DataFrame(reported_scores(real, model)).drop(columns="ranking", errors="ignore")
+    shown = table
+    if real.protocol in PUBLISHED:
+        own = table[(table.protocol == "calibrated") & table.descriptor.isin(_users(real))]
+        shown = pd.concat([table[table.protocol == real.protocol], own]).assign(protocol=real.protocol)
     return Findings(
         dict(table.loc[0, ["baseline", "band_low", "band_high"]]),
         runs=by_run.to_dict("list"),
-        tables={"scores": table[table.protocol == real.protocol] if real.protocol in PUBLISHED else table},
+        tables={"scores": shown},
         subsampled={"real-against-real band": (BAND_LIMIT, len(real.pool))},
     )
 
@@ -107,7 +148,7 @@ def for_all(real: Real, models: Mapping[str, Model]) -> Findings:
             stuck.setdefault(descriptor, []).append(name)
     where = "; ".join(f"{descriptor} for {', '.join(names)}" for descriptor, names in sorted(stuck.items()))
     note = (
-        f"Some scores of the {protocols_of(real)[1]} protocol sit on their floor of 1/m + 1/n, and mostly "
-        f"reflect the sample sizes: {where}."
+        f"Some scores of the {protocols_of(real)[1]} protocol sit on their floor, which the sizes of the two sets "
+        f"fix whatever the graphs are: {where}."
     )
     return Findings(notes=[note] if stuck else [])

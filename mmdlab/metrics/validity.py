@@ -97,20 +97,25 @@ def choose_rule(validity: str | Predicate | None, real: GraphSet) -> tuple[str, 
     if validity != "auto":
         return validity, _rule(validity, real)
     names = [name for name in RULES if (real.directed if name == "dag" else real.node_labels is None)]
-    probes = real[:: 1 + (len(real) - 1) // 200].to_networkx() if names else []
+    probes = real if len(real) <= 200 else real[:: 1 + (len(real) - 1) // 200]
     for name in names:
         rule = _rule(name, real)
         # The block model's rule is statistical, so some real graphs fail it.
-        if np.mean([*map(rule, probes)]) >= 0.5 if name == "sbm" else all(map(rule, probes)):
+        least = 0.5 if name == "sbm" else 1
+        if (least < 1 or all(map(rule, probes[:3]))) and check(probes, rule, "reference").mean() >= least:
             return name, rule
     return None
 
 
 def check(graphs: GraphSet, rule: Predicate, name: str) -> np.ndarray:
+    """Which graphs keep the rule. The answer is kept with the set."""
+    if (check, rule) in graphs.memo:
+        return graphs.memo[check, rule]
     valid = np.zeros(len(graphs), bool)
     for i, graph in enumerate(graphs):
         answer = rule(graph)
         if not isinstance(answer, bool | np.bool_):
             raise InputError(f"The validity predicate gave {answer!r} for graph {i} of {name}. Return True or False.")
         valid[i] = answer
+    graphs.memo[check, rule] = valid
     return valid

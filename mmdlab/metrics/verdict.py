@@ -1,5 +1,6 @@
-"""A verdict for every pair of models."""
+"""Which of two models is preferred, and why? `rule.py` decides; this file gathers the evidence."""
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
@@ -8,23 +9,97 @@ import pandas as pd
 
 from ..mmd.estimator import Estimate
 from ..mmd.permutation import ALPHA
-from ..mmd.relative import difference, holm
+from ..mmd.relative import Difference, Relative, Side, Term, holm, with_runs
+from .checks import CHECKS, Tally, tallies
 from .context import Findings, Model, Real
 from .ranking import estimates
+from .repeats import repeats
+from .rule import RULES, Finding, decide
+from .two_sample import against_real
 
-COLUMNS = {"a": "str", "b": "str", "difference": float, "low": float, "high": float, "pvalue": float, "winner": object}
+COLUMNS = {
+    **{"a": "str", "b": "str", "difference": float, "low": float, "high": float, "pvalue": float, "winner": object},
+    **{"preferred": object, "reason": "str", "limit": "str", "samples_needed": float},
+}
+FURTHEST = math.sqrt(2)  # no two sets are further apart than this in MMD, under a kernel between 0 and 1
 
 
-def compare_pairs(models: Mapping[str, Sequence[Estimate]]) -> pd.DataFrame:
-    """`difference` is a's score less b's. P-values are two-sided, and they and the intervals are Holm-corrected."""
-    pairs = list(combinations(models, 2))
-    gaps = [difference(models[a], models[b]) for a, b in pairs]
-    rows = [
-        (a, b, gap.value, *gap.interval(level), p, None if p > ALPHA else a if gap.value < 0 else b)
-        for (a, b), gap, p, level in zip(pairs, gaps, *holm(np.array([gap.pvalue for gap in gaps])), strict=True)
-    ]
-    return pd.DataFrame(rows, columns=list(COLUMNS), dtype=object).astype(COLUMNS)
+def _between_runs(pair: Sequence[Tally]) -> float:
+    """The two-sided p-value of a gap in shares, if the runs differ among themselves by more than sampling does."""
+    smoothed = [((t.flawed.sum() + 1) / (t.totals.sum() + 2), t.totals.sum() + 2) for t in pair]
+    sampling = [Term(share * (1 - share) / size, size) for share, size in smoothed]
+    terms = with_runs([tally.flawed / tally.totals for tally in pair], sampling)
+    return 0.0 if terms == sampling else Difference.of(pair[0].share - pair[1].share, terms).pvalue
+
+
+def _on_checks(real: Real, pair: tuple[Model, Model]) -> list[Finding]:
+    size = min(len(run.graphs) for model in pair for run in model.runs)
+    findings = []
+    for name, theirs in tallies(real, size, None).items():
+        check, counted = CHECKS[name], [tallies(real, size, model)[name] for model in pair]
+        gap = max(counted[0].share, theirs.share) - max(counted[1].share, theirs.share)
+        worse, better = (0, 1) if gap > 0 else (1, 0)
+        worth = [t.thinned(repeats(real, m) if check.per_graph else 1) for t, m in zip(counted, pair, strict=True)]
+        pvalue = max(2 * check.test(worth[worse], worth[better]), _between_runs(worth))
+        if not gap or against_real(real, pair[worse])[name].pvalue > ALPHA:  # real graphs may be as flawed
+            pvalue = 1.0
+        seen = check.test(counted[worse], counted[better])
+        findings.append(Finding(name, (counted[0].share, counted[1].share), gap, pvalue, seen))
+    return findings
+
+
+class Judge:
+    """Judges every pair of some models, under the ranking kernel or any variation of it."""
+
+    def __init__(self, real: Real, models: Mapping[str, Model]) -> None:
+        self.pairs = list(combinations(models, 2))
+        self._repeats = {name: repeats(real, model) for name, model in models.items()} if self.pairs else {}
+        self._findings = [_on_checks(real, (models[a], models[b])) for a, b in self.pairs]
+
+    def decisions(self, runs: Mapping[str, Sequence[Estimate]]) -> list[tuple[Relative, float, str | None, str]]:
+        """For each pair: the relative test, the pair's level after Holm's correction, and what `decide` gives."""
+        tests, evidence = [], []
+        for pair, others in zip(self.pairs, self._findings, strict=True):
+            a, b = (Side(runs[name], self._repeats[name]) for name in pair)
+            tests.append(test := Relative(a, b))
+            figures = a.scores.mean(), b.scores.mean()
+            evidence.append(
+                [Finding("distance", figures, test.strict.value, test.strict.pvalue, test.plain.pvalue / 2), *others]
+            )
+        _, levels = holm(np.array([min(finding.adjusted for finding in findings) for findings in evidence]))
+        return [
+            (test, level, *decide(pair, findings, level))
+            for pair, test, findings, level in zip(self.pairs, tests, evidence, levels, strict=True)
+        ]
+
+
+def preferred_to_all(preferences: Sequence[str | None], count: int) -> str | None:
+    """The one of `count` models that won all its pairs, if there are any pairs."""
+    return next((name for name in preferences if name and preferences.count(name) == count - 1), None)
 
 
 def for_all(real: Real, models: Mapping[str, Model]) -> Findings:
-    return Findings(tables={"pairs": compare_pairs({name: estimates(real, model) for name, model in models.items()})})
+    """`difference`, its interval, `pvalue` and `winner` concern distance alone, with Holm's correction."""
+    judge, rows = Judge(real, models), []
+    decisions = judge.decisions({name: estimates(real, model) for name, model in models.items()})
+    corrected = zip(*holm(np.array([test.strict.pvalue for test, *_ in decisions])), strict=True)
+    for (a, b), (test, level, *verdict), (pvalue, own_level) in zip(judge.pairs, decisions, corrected, strict=True):
+        gap = test.strict
+        winner = None if pvalue > ALPHA else a if gap.value < 0 else b
+        needed = test.samples_needed(level * RULES["distance"].part)
+        rows.append((a, b, gap.value, *gap.interval(own_level), pvalue, winner, *verdict, test.limit, needed))
+    return Findings(tables={"pairs": pd.DataFrame(rows, columns=list(COLUMNS), dtype=object).astype(COLUMNS)})
+
+
+def best(real: Real, models: Mapping[str, Model]) -> str:
+    """Of the models to which none is preferred, the closest, counting each flawed sample as far off as can be."""
+    judge, runs = Judge(real, models), {name: estimates(real, model) for name, model in models.items()}
+    decided = zip(judge.pairs, judge.decisions(runs), strict=True)
+    beaten = {a if winner == b else b for (a, b), (_, _, winner, _) in decided if winner}
+
+    def bound(name: str) -> tuple[float, float]:
+        score = float(Side(runs[name]).scores.mean())
+        flaws = [each.share - each.real for each in against_real(real, models[name]).values() if each.pvalue <= ALPHA]
+        return math.sqrt(max(score, 0)) + FURTHEST * sum(flaws), score
+
+    return min([name for name in models if name not in beaten] or models, key=bound)

@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._utils.errors import InputError, check_choice
+from .._utils.errors import InputError
 from .._utils.threads import thread_map
-from ..kernels import KERNELS, as_bandwidths, as_matrix, block_distances, coordinates, padded, shifted_kernel
+from ..kernels import KERNELS, as_matrix, block_distances, check_bandwidth, coordinates, padded, shifted_kernel
 
 __all__ = ["mmd2"]
 
@@ -74,8 +74,6 @@ def mmd2_of_sums(xx: Any, yy: Any, xy: Any, m: Any, n: Any, *, unbiased: bool = 
     Every MMD² in mmdlab ends here. The diagonal of a shifted kernel is zero, so the estimators differ in their
     divisors alone.
     """
-    if unbiased and min(np.min(m), np.min(n)) < 2:
-        raise InputError("The unbiased estimator needs at least 2 graphs on each side, and got 1. Add graphs.")
     return xx / (m * (m - unbiased)) + yy / (n * (n - unbiased)) - 2 * xy / (m * n)
 
 
@@ -83,12 +81,13 @@ class Estimate(NamedTuple):
     """The unbiased MMD² of samples A from the reference R, and what each graph contributes to it.
 
     With the mean embedding μ_S(z), the mean of k(z, ·) over S without z, `embedding` is μ_A on R, and `witness`
-    is μ_R − μ_A on A.
+    is μ_R − μ_A on A. `noise` compares the embeddings of A's two halves, and varies as much as the error in μ_A.
     """
 
     mmd2: float
     embedding: np.ndarray
     witness: np.ndarray
+    noise: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,24 +102,24 @@ class Reference:
     def own(self) -> np.ndarray:
         return kernel_sums(self.points, None, self.metric, self.kernels)[0]
 
-    def _sums(self, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each sample's sum over the samples, each point's over the samples, and each sample's over the points."""
-        within, _ = kernel_sums(y, None, self.metric, self.kernels)
-        return within, *kernel_sums(self.points, y, self.metric, self.kernels)
-
     def mmd2(self, y: np.ndarray, *, unbiased: bool) -> np.ndarray:
         """One value for each kernel."""
-        within, cross, _ = self._sums(y)
+        if unbiased and min(self.points.shape[0], y.shape[0]) < 2:
+            raise InputError("The unbiased estimator needs at least 2 graphs on each side, and got 1. Add graphs.")
+        within, cross = (kernel_sums(*sets, self.metric, self.kernels)[0] for sets in ((y, None), (self.points, y)))
         totals = self.own.sum(axis=1), within.sum(axis=1), cross.sum(axis=1)
         return mmd2_of_sums(*totals, self.points.shape[0], y.shape[0], unbiased=unbiased)
 
     def estimates(self, y: np.ndarray) -> list[Estimate]:
         """One for each kernel."""
         m, n = self.points.shape[0], y.shape[0]
-        return [
-            Estimate(float(mmd2_of_sums(own.sum(), yy.sum(), xy.sum(), m, n)), xy / n, yx / m - yy / (n - 1))
-            for own, yy, xy, yx in zip(self.own, *self._sums(y), strict=True)
-        ]
+        half = n // 2
+        yy, _ = kernel_sums(y, None, self.metric, self.kernels)
+        halves = (kernel_sums(self.points, part, self.metric, self.kernels) for part in (y[:half], y[half:]))
+        (first, second), yx = zip(*halves, strict=True)
+        values = mmd2_of_sums(self.own.sum(axis=1), yy.sum(axis=1), (first + second).sum(axis=1), m, n)
+        noise = (first / half - second / (n - half)) * np.sqrt(half * (n - half)) / n
+        return [*map(Estimate, values.tolist(), (first + second) / n, np.hstack(yx) / m - yy / (n - 1), noise)]
 
 
 def grid_mmd2(x: np.ndarray, others: Sequence[np.ndarray], kernels: Sequence[tuple[str, float]]) -> np.ndarray:
@@ -131,24 +130,42 @@ def grid_mmd2(x: np.ndarray, others: Sequence[np.ndarray], kernels: Sequence[tup
     sizes = np.array([values.shape[0] for values in (x, *others)])
     upper = [np.triu_indices(size, 1) for size in sizes]
     counts = np.concatenate((sizes * (sizes - 1) // 2, sizes[0] * sizes[1:]))
-    rows = []
+    starts, rows = counts.cumsum() - counts, []
     for metric, neighbours in groupby(kernels, lambda pair: KERNELS[pair[0]].metric):
         points = coordinates(metric, x, *others)
         within = [block_distances(p, p, metric)[pairs] for p, pairs in zip(points, upper, strict=True)]
         flat = np.concatenate(within + [block_distances(points[0], p, metric).ravel() for p in points[1:]])
         for kernel, bandwidth in neighbours:
-            sums = np.add.reduceat(shifted_kernel(flat, KERNELS[kernel].shape, bandwidth), counts.cumsum() - counts)
-            rows.append(mmd2_of_sums(2 * sums[0], 2 * sums[1 : len(sizes)], sums[len(sizes) :], sizes[0], sizes[1:]))
-    return np.array(rows)
+            rows.append(np.add.reduceat(shifted_kernel(flat, KERNELS[kernel].shape, bandwidth), starts))
+    xx, yy, xy = np.split(np.array(rows), (1, len(sizes)), axis=1)
+    return mmd2_of_sums(2 * xx, 2 * yy, xy, sizes[0], sizes[1:])
 
 
 def mmd2(
     x: ArrayLike, y: ArrayLike, *, kernel: str = "gaussian", bandwidth: ArrayLike = 1.0, unbiased: bool = True
 ) -> Any:
-    """MMD² between the rows of x and of y under one of `kernels.KERNELS`, in the shape of `bandwidth`."""
-    check_choice("kernel", kernel, KERNELS)
+    """The squared maximum mean discrepancy (Gretton et al., 2012) between two sets of rows.
+
+    MMD² = mean k(x, x′) + mean k(y, y′) − 2 mean k(x, y)
+
+    Parameters
+    ----------
+    x, y : array_like or sparse matrix
+        A row a graph. The narrower one is padded with zeros.
+    kernel : str
+        One of `kernels.KERNELS`.
+    bandwidth : float or array_like
+        One or many; the distances are computed once. The linear kernel has none.
+    unbiased : bool
+        Whether to leave out each row's pair with itself. The result can then be negative.
+
+    Returns
+    -------
+    float or numpy.ndarray
+        In the shape of `bandwidth`.
+    """
+    bandwidths = check_bandwidth(kernel, bandwidth)
     shape, metric, _ = KERNELS[kernel]
-    bandwidths = as_bandwidths(bandwidth)
     reference = Reference(as_matrix(x, "x"), metric, profiles(shape, bandwidths.ravel()))
     values = reference.mmd2(as_matrix(y, "y"), unbiased=unbiased).reshape(bandwidths.shape)
     return values if values.ndim else float(values)

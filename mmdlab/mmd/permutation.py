@@ -44,6 +44,10 @@ def _quadratic_forms(rows: np.ndarray, gram: np.ndarray) -> np.ndarray:
     return total
 
 
+def _standardised(values: np.ndarray) -> np.ndarray:
+    return (values - values.mean(axis=1, keepdims=True)) / values.std(axis=1, keepdims=True)
+
+
 def aggregated_test(
     grams: Iterable[np.ndarray], m: int, n: int, n_resamples: int, rng: np.random.Generator
 ) -> TwoSampleResult:
@@ -54,15 +58,14 @@ def aggregated_test(
     treats all labelings alike, so the p-value is exact provided that no kernel depends on the labels.
     """
     first = (labelings((m, n), n_resamples, rng) == 0).astype(float)
-    standardised = []
+    sums = []
     for gram in grams:
         rows = gram.sum(axis=1)
-        xx = _quadratic_forms(first, gram)
-        xy = first @ rows - xx
-        values = mmd2_of_sums(xx, rows.sum() - xx - 2 * xy, xy, m, n)
-        if values.std() > 1e-10:
-            standardised.append((values - values.mean()) / values.std())
-    fused = logsumexp(standardised, axis=0, b=1 / len(standardised)) if standardised else np.zeros(len(first))
+        sums.append((_quadratic_forms(first, gram), first @ rows, [rows.sum()]))
+    xx, from_x, total = map(np.array, zip(*sums, strict=True))
+    values = mmd2_of_sums(xx, total + xx - 2 * from_x, from_x - xx, m, n)
+    values = values[values.std(axis=1) > 1e-10]
+    fused = logsumexp(_standardised(values), axis=0, b=1 / len(values)) if len(values) else np.zeros(len(first))
     return TwoSampleResult(float(fused[0]), float(pvalue(fused[0], fused[1:])), fused[1:])
 
 

@@ -2,12 +2,11 @@
 
 The best candidate is the one whose MMD² between real graphs and perturbed real graphs correlates most with
 the strength of the perturbation. One half of the graphs is perturbed and compared with the other half,
-because a set and its own perturbed copy are not independent.
+because a set and its own perturbed copy are not independent. The same damage tunes the ranking kernel.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,8 @@ from .._utils.files import PathLike
 from .._utils.randomness import Seed, at_most, seed_of, subsample
 from .._utils.sweep import sweep
 from .._utils.version import __version__
-from ..descriptors.record import Descriptor, Measure, features_of
+from ..descriptors.canonical import order_of, renumbered
+from ..descriptors.record import Descriptor, Features, Measure, always, features_of, surviving
 from ..descriptors.registry import Given, in_use
 from ..graphs import GraphSet, as_graphs
 from ..graphs.admission import Shared, admit
@@ -27,13 +27,17 @@ from ..mmd.estimator import grid_mmd2
 from ..perturbations import REGISTRY, applicable, check_applicable, damage
 from .calibration import Calibration
 from .detection import detect
-from .ranking import fit_kernel
+from .ranking import Component, Ranking, RankingKernel
+from .tuning import COLLAPSE, COLLAPSED, collapsed, concordances, tuned
 
 RELATIVE_BANDWIDTHS = 2.0 ** np.array([-3, -2, -1, 0, 1, 2, 3, 4, 6, 8, 10])
-LEVELS = np.linspace(0, 0.5, 11)
+LEVELS = np.linspace(0, 0.5, 11).round(2)
+RANKING_LEVELS = (0.0, 0.005, 0.02, 0.05, 0.1, 0.2, 0.5)  # good models are off by little, so these start fainter
 DETECTION_LEVEL = 0.005
 SELECTION_LIMIT = 256
 FITTING_LIMIT = 1000
+
+Candidates = dict[Descriptor, list[Measure]]
 
 
 def affordable(graphs: GraphSet, rng: np.random.Generator) -> GraphSet:
@@ -41,7 +45,11 @@ def affordable(graphs: GraphSet, rng: np.random.Generator) -> GraphSet:
     small = np.flatnonzero(graphs.n_nodes <= 1000)
     usable = small if len(small) >= max(4, len(graphs) // 2) else np.arange(len(graphs))
     limit = np.clip(4e9 / np.mean(graphs.n_nodes[usable].astype(float) ** 3), 16, SELECTION_LIMIT)
-    return graphs[usable[at_most(len(usable), int(limit), rng)]]
+    return renumbered(graphs[usable[at_most(len(usable), int(limit), rng)]])
+
+
+def fitting_sample(real: GraphSet, seed: int) -> GraphSet:
+    return subsample(real, FITTING_LIMIT, np.random.default_rng(seed))
 
 
 def candidates(descriptor: Descriptor, graphs: GraphSet) -> Iterator[tuple[Measure, float]]:
@@ -56,27 +64,36 @@ def candidates(descriptor: Descriptor, graphs: GraphSet) -> Iterator[tuple[Measu
                     yield Measure(descriptor.name, bins, kernel, float(f"{median * relative:.3g}")), relative
 
 
-def measure_all(
-    reference: GraphSet, others: Sequence[GraphSet], measures: Sequence[Measure], descriptors: Sequence[Descriptor]
-) -> np.ndarray:
-    """Unbiased MMD², a row a measure and a column for each of `others`."""
-    by_name, blocks = {descriptor.name: descriptor for descriptor in descriptors}, []
-    for (name, bins), alike in groupby(measures, lambda measure: measure[:2]):
-        x, *ys = (by_name[name].rows(graphs, bins) for graphs in (reference, *others))
-        blocks.append(grid_mmd2(x, ys, [(measure.kernel, measure.bandwidth) for measure in alike]))
+def measure_all(descriptor: Descriptor, measures: Sequence[Measure], sets: Sequence[GraphSet]) -> np.ndarray:
+    """Unbiased MMD² from the first set, a row a measure and a column for each of the other sets."""
+    blocks = []
+    for bins in dict.fromkeys(measure.bins for measure in measures):
+        x, *others = (descriptor.rows(graphs, bins) for graphs in sets)
+        blocks.append(grid_mmd2(x, others, [(m.kernel, m.bandwidth) for m in measures if m.bins == bins]))
     return np.vstack(blocks)
 
 
 def _respond(
-    graphs: GraphSet, kind: str, measures: list[Measure], descriptors: list[Descriptor], seed: Sequence[int]
+    graphs: GraphSet, kind: str, tried: Candidates, kernel: RankingKernel | None, seed: Sequence[int]
 ) -> dict[str, Any]:
-    """Every candidate's response to one perturbation, and whether its strongest level is detectable at all."""
+    """How every candidate answers one damage. Without a ranking kernel, so do its candidates; with one, it does."""
     rng = np.random.default_rng(seed)
     kept, spare = (graphs[half] for half in np.array_split(rng.permutation(len(graphs)), 2))
-    damaged = [damage(spare, kind, share, rng) for share in LEVELS]
-    built_in = [descriptor for descriptor in descriptors if descriptor.built_in]
-    test = detect(features_of(built_in, kept), features_of(built_in, damaged[-1]), rng)
-    return {"mmd2": measure_all(kept, damaged, measures, descriptors), "pvalue": test.pvalue}
+    real, found = features_of(tried, kept), dict[str, Any]()
+    if kind == COLLAPSE:
+        ladder = collapsed(real, features_of(tried, spare))
+    else:
+        damaged = {level: damage(spare, kind, level, rng) for level in sorted({*LEVELS, *RANKING_LEVELS})}
+        usable = surviving(tried, damaged.values())
+        for descriptor in filter(tried.get, usable):
+            sets = [kept, *(damaged[level] for level in LEVELS)]
+            found[f"mmd2 {descriptor.name}"] = measure_all(descriptor, tried[descriptor], sets)
+        ladder = [features_of(usable, damaged[level]) for level in RANKING_LEVELS]
+    if kernel:
+        ranking = Ranking(kernel, real)
+        return found | {"ranking": [ranking.estimate(features).mmd2 for features in ladder]}
+    found |= {f"concordance {d.name}": concordances(d, real[d], [each[d] for each in ladder]) for d in ladder[0]}
+    return found | {"pvalue": detect(real, ladder[-1], rng).pvalue}
 
 
 def _correlations(curves: np.ndarray, method: str) -> np.ndarray:
@@ -99,34 +116,69 @@ def select(
     checkpoint: PathLike | None = None,
     rng: Seed = 0,
 ) -> Calibration:
-    """Calibrate on real graphs, normally the training set. No model's samples are involved.
+    """Calibrate on real graphs, normally the training set, by the algorithm of O'Bray et al. (2022).
 
-    `perturbations` names one or more, by default all that apply; `correlation` is "pearson" or "spearman";
-    `descriptors` are candidates beside the built-in ones. `scheduler` is the address of a Dask cluster, and
-    `checkpoint` a folder from which an interrupted call resumes.
+    No model's samples are involved, and the result does not depend on the order of the graphs.
+
+    Parameters
+    ----------
+    graphs : graphs
+        At least four, in any form that `as_graphs` takes.
+    perturbations : str or sequence of str, optional
+        Kinds of damage, as `perturb` names them. By default, all that apply to these graphs.
+    correlation : {"pearson", "spearman"}
+        How a candidate's MMD² is compared with the level of damage.
+    descriptors : mapping, sequence or callable, optional
+        Your own, beside the built-in ones. One that fails on damaged graphs is named in `settings["left_out"]`.
+    scheduler : str, optional
+        The address of a Dask cluster.
+    checkpoint : path, optional
+        A folder from which an interrupted call resumes.
+    rng : int or numpy.random.Generator
+        The seed of the splits and the damage.
+
+    Returns
+    -------
+    Calibration
+        Every candidate's correlation, and the ranking kernel.
     """
     check_choice("correlation", correlation, ("pearson", "spearman"))
     seed, name = seed_of(rng), "The set to calibrate on"
     given = as_graphs(graphs, name=name)
-    real = admit(given, name, Shared.of(given), least=4).graphs
-    perturbations = applicable(real) if perturbations is None else perturbations
-    kinds = list(dict.fromkeys([perturbations] if isinstance(perturbations, str) else perturbations))
+    admitted = admit(given, name, Shared.of(given), least=4).graphs
+    real = admitted[order_of(admitted)]
+    asked = applicable(real) if perturbations is None else perturbations
+    kinds = list(dict.fromkeys([asked] if isinstance(asked, str) else asked))
     for kind in kinds or [""]:
         check_applicable(real, kind)
-    used, records = affordable(real, np.random.default_rng(seed)), in_use(real, descriptors)
-    measures, relative = map(list, zip(*(each for d in records for each in candidates(d, used)), strict=True))
+    used = affordable(real, np.random.default_rng(seed))
+    options = {descriptor: dict(candidates(descriptor, used)) for descriptor in in_use(real, descriptors)}
 
-    shared = {"graphs": used, "measures": measures, "descriptors": records}
-    cells = [shared | {"kind": k, "seed": (seed, draw, [*REGISTRY].index(k))} for draw in (1, 2) for k in kinds]
-    results = sweep(_respond, cells, label="Calibrating", scheduler=scheduler, checkpoint=checkpoint)
-    first, fresh = (dict(zip(kinds, results, strict=False)), dict(zip(kinds, results[len(kinds) :], strict=True)))
+    def responses(draw: int, kernel: RankingKernel | None) -> dict[str, dict[str, np.ndarray]]:
+        shared = {"graphs": used, "tried": {d: list(measures) for d, measures in options.items()}, "kernel": kernel}
+        cells = [shared | {"kind": k, "seed": (seed, draw, [*REGISTRY, COLLAPSE].index(k))} for k in (*kinds, COLLAPSE)]
+        results = sweep(_respond, cells, label="Calibrating", scheduler=scheduler, checkpoint=checkpoint)
+        return dict(zip((*kinds, COLLAPSE), results, strict=True))
+
+    first = responses(1, None)
     detectable = [kind for kind in kinds if first[kind]["pvalue"] <= DETECTION_LEVEL]
+    voting = {
+        kind: {d: first[kind][key] for d in options if (key := f"concordance {d.name}") in first[kind]}
+        for kind in (*detectable, COLLAPSE)
+    }
+    kernel = tuned(features_of(options, fitting_sample(real, seed)), voting)
+    fresh = responses(2, kernel)
 
-    table = pd.DataFrame(measures).astype({"bins": "Int64"}).assign(relative_bandwidth=relative)
-    for prefix, responses in (("", first), ("fresh_", fresh)):
-        r = {kind: _correlations(response["mmd2"], correlation) for kind, response in responses.items()}
-        # With nothing detectable all candidates tie, and the data's own scale decides.
-        table[f"{prefix}correlation"] = sum(r[kind] for kind in detectable) / max(len(detectable), 1)
+    cells = [draw[kind] for draw in (first, fresh) for kind in kinds]
+    scored = [d for d in options if all(f"mmd2 {d.name}" in cell for cell in cells)]
+    table = pd.DataFrame([measure for d in scored for measure in options[d]]).astype({"bins": "Int64"})
+    table["relative_bandwidth"] = [relative for d in scored for relative in options[d].values()]
+    for prefix, draw in (("", first), ("fresh_", fresh)):
+        curves = {kind: np.vstack([draw[kind][f"mmd2 {d.name}"] for d in scored]) for kind in kinds}
+        r = {kind: _correlations(values, correlation) for kind, values in curves.items()}
+        # Damage to weights or directions moves no candidate. With none left, all tie, and the data's scale decides.
+        felt = [r[kind] for kind in detectable if r[kind].any()]
+        table[f"{prefix}correlation"] = sum(felt) / max(len(felt), 1)
         table = table.assign(**{prefix + kind: values for kind, values in r.items()})
 
     settings = {
@@ -135,33 +187,33 @@ def select(
         "seed": seed,
         "graphs": len(real),
         "graphs_perturbed": len(used),
-        "fingerprint": real.fingerprint(),
+        "fingerprint": admitted.fingerprint(),
+        "left_out": [d.name for d in options if options[d] and d not in scored],
         "mmdlab": __version__,
     }
-    kernel = fit_kernel(features_of(records, fitting_sample(real, seed)))
     calibration = Calibration(table, pd.DataFrame(), tuple(k for k in kinds if k not in detectable), settings, kernel)
-    curves = [
-        (name, kind, share, value)
-        for row, name in calibration.by_descriptor.descriptor.items()
-        for kind in kinds
-        for share, value in zip(LEVELS, fresh[kind]["mmd2"][row], strict=True)
-    ]
-    return replace(calibration, curves=pd.DataFrame(curves, columns=["descriptor", "perturbation", "level", "mmd2"]))
+    best = calibration.by_descriptor.descriptor.items()
+    own = _curves((name, kind, LEVELS, curves[kind][row]) for row, name in best for kind in kinds)
+    ladders = (("ranking", k, COLLAPSED if k == COLLAPSE else RANKING_LEVELS, fresh[k]["ranking"]) for k in fresh)
+    return replace(calibration, curves=own, ranking_curves=_curves(ladders).drop(columns="descriptor"))
 
 
-def fitting_sample(real: GraphSet, seed: int) -> GraphSet:
-    return subsample(real, FITTING_LIMIT, np.random.default_rng(seed))
+def _curves(curves: Iterator[tuple[str, str, Any, np.ndarray]]) -> pd.DataFrame:
+    rows = [(name, kind, *point) for name, kind, levels, values in curves for point in zip(levels, values, strict=True)]
+    return pd.DataFrame(rows, columns=["descriptor", "perturbation", "level", "mmd2"])
 
 
 def completed(calibration: Calibration, descriptors: Sequence[Descriptor], real: GraphSet, seed: int) -> Calibration:
-    """The calibration with a component for each of these descriptors.
+    """The calibration as it serves these descriptors, on these graphs in their canonical order.
 
-    A name does not identify a user's function, so the scale of its rows is measured again.
+    It alone says which of the descriptors that all graphs have are in the score. Others that it lacks join with
+    the default choices. A name does not identify a user's function, so the scale of its rows is measured again.
     """
-    unmeasured = [d for d in descriptors if d.name not in calibration._kernel or not d.built_in]
-    kernel = calibration._kernel | fit_kernel(features_of(unmeasured, fitting_sample(real, seed)))
-    table = calibration.table.copy()
-    for descriptor in unmeasured:
+    kernel, table = dict(calibration._kernel), calibration.table.copy()
+    wanted = [d for d in descriptors if not d.built_in or (d.name not in kernel and d.applies is not always)]
+    features: Features = features_of(wanted, fitting_sample(real, seed))
+    for descriptor, values in features.items():
+        kernel[descriptor.name] = kernel.get(descriptor.name, Component(None, 1.0)).refitted(descriptor, values)
         if (rows := table.descriptor == descriptor.name).any():
             used = affordable(real, np.random.default_rng(calibration.settings["seed"]))
             table.loc[rows, "bandwidth"] = [measure.bandwidth for measure, _ in candidates(descriptor, used)]

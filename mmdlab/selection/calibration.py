@@ -1,6 +1,6 @@
 """`Calibration`: what selection found, and the ranking kernel that two papers can share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,8 @@ from ..descriptors.record import Measure
 from ..descriptors.scaling import Affine
 from .ranking import Component, RankingKernel
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+NUMBERS = ("median", "floor", "width", "weight")  # version 1 has the first alone, and means the others' defaults
 TIE = 0.002  # correlations closer than this differ by noise alone
 
 
@@ -34,12 +35,21 @@ def measure_of(row: Any) -> Measure:
 class Calibration:
     """The result of `select`.
 
-    table         A row a candidate: descriptor, bins, kernel, bandwidth, relative_bandwidth (in median distances),
-                  its `correlation` averaged over the detectable perturbations, and a column for each perturbation.
-                  The `fresh_` columns repeat these on a new split and new perturbations: quote those.
-    curves        Fresh MMD² at each perturbation level, for each descriptor's best candidate.
-    undetectable  Perturbations that even at their strongest could not be told from real graphs.
-    settings      The options, seed and graphs that were used.
+    Attributes
+    ----------
+    table : pandas.DataFrame
+        A row a candidate: descriptor, bins, kernel, bandwidth, relative_bandwidth (in median distances), its
+        `correlation` averaged over the detectable perturbations, and a column for each perturbation. The `fresh_`
+        columns repeat these on a new split and new perturbations: quote those.
+    curves : pandas.DataFrame
+        Fresh MMD² at each perturbation level, for each descriptor's best candidate.
+    ranking_curves : pandas.DataFrame
+        The same for the ranking kernel, with collapse onto one graph as a further perturbation. Empty if the
+        calibration has format version 1, whose ranking kernel was not selected.
+    undetectable : tuple of str
+        Perturbations that even at their strongest could not be told from real graphs.
+    settings : dict
+        The options, seed and graphs that were used.
     """
 
     table: pd.DataFrame
@@ -47,6 +57,21 @@ class Calibration:
     undetectable: tuple[str, ...]
     settings: dict[str, Any]
     _kernel: RankingKernel
+    ranking_curves: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    @property
+    def ranking_kernel(self) -> pd.DataFrame:
+        """A row a descriptor: its `weight`, its `width` in median distances, and the `floor` of any whitening."""
+        total = sum(each.weight for each in self._kernel.values())
+        rows = {
+            name: (
+                each.weight / total,
+                each.width,
+                each.floor if each.affine and each.affine.scale.ndim == 2 else np.nan,
+            )
+            for name, each in self._kernel.items()
+        }
+        return pd.DataFrame.from_dict(rows, "index", columns=["weight", "width", "floor"]).rename_axis("descriptor")
 
     @property
     def by_descriptor(self) -> pd.DataFrame:
@@ -59,10 +84,29 @@ class Calibration:
         return self.table.loc[best_of(self.by_descriptor)]
 
     def save(self, path: PathLike) -> None:
+        """Write the calibration as JSON, atomically.
+
+        Parameters
+        ----------
+        path : path
+            The file to write.
+        """
         save_json(path, "calibration", FORMAT_VERSION, calibration_to_json(self))
 
     @staticmethod
     def load(path: PathLike) -> "Calibration":
+        """Read what `save` wrote, in this or any earlier release.
+
+        Parameters
+        ----------
+        path : path
+            The file to read.
+
+        Returns
+        -------
+        Calibration
+            It gives the scores that it gave when it was saved.
+        """
         with loading_json(path, "calibration", FORMAT_VERSION) as stored:
             return calibration_from_json(stored)
 
@@ -70,23 +114,33 @@ class Calibration:
         return f"<Calibration: {len(self.table)} candidates, best {self.best.descriptor} with {self.best.kernel}>"
 
 
+def _component_to_json(component: Component) -> dict[str, Any]:
+    affine = component.affine and [component.affine.centre.tolist(), component.affine.scale.tolist()]
+    return {name: getattr(component, name) for name in NUMBERS} | {"affine": affine}
+
+
+def _component_from_json(stored: dict[str, Any]) -> Component:
+    numbers = {name: float(stored[name]) for name in NUMBERS if name in stored}
+    arrays = [np.array(values, float) for values in stored["affine"] or ()]
+    if not all(1e-100 < x < 1e100 for x in numbers.values()) or not all(np.isfinite(x).all() for x in arrays):
+        raise ValueError("its kernel has a scale that is not positive and finite")
+    return Component(Affine(*arrays) if arrays else None, **numbers)
+
+
 def calibration_to_json(calibration: Calibration) -> dict[str, Any]:
     return {
         "settings": calibration.settings,
         "undetectable": calibration.undetectable,
-        "ruler": {
-            name: {"median": s.median, "affine": s.affine and [s.affine.centre.tolist(), s.affine.scale.tolist()]}
-            for name, s in calibration._kernel.items()
-        },
-        "table": frame_to_json(calibration.table),
-        "curves": frame_to_json(calibration.curves),
+        "ruler": {name: _component_to_json(component) for name, component in calibration._kernel.items()},
+        **{name: frame_to_json(getattr(calibration, name)) for name in ("table", "curves", "ranking_curves")},
     }
 
 
 def calibration_from_json(stored: dict[str, Any]) -> Calibration:
-    kernel = {
-        name: Component(s["affine"] and Affine(*map(np.array, s["affine"])), float(s["median"]))
-        for name, s in stored["ruler"].items()
-    }
-    table, curves = frame_from_json(stored["table"]), frame_from_json(stored["curves"])
-    return Calibration(table, curves, tuple(stored["undetectable"]), stored["settings"], kernel)
+    kernel = {name: _component_from_json(component) for name, component in stored["ruler"].items()}
+    if not kernel:
+        raise ValueError("its kernel is empty")
+    frames = {name: frame_from_json(stored[name]) for name in ("table", "curves", "ranking_curves") if name in stored}
+    return Calibration(
+        undetectable=tuple(stored["undetectable"]), settings=stored["settings"], _kernel=kernel, **frames
+    )
