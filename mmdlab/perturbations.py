@@ -153,26 +153,32 @@ def _move_ends(offsets: np.ndarray, bounds: np.ndarray, u: np.ndarray, v: np.nda
     """Move v[e] to the free node at quantile picks[e] wherever that is not negative, one edge after another."""
     for g in range(len(offsets) - 1):
         start, n = offsets[g], offsets[g + 1] - offsets[g]
-        taken = np.zeros((n, n), np.bool_)
-        free = np.full(n, n - 1)
-        for e in range(bounds[g], bounds[g + 1]):
-            a, b = u[e] - start, v[e] - start
-            taken[a, b] = taken[b, a] = taken[a, a] = taken[b, b] = True
-            free[a] -= 1
-            free[b] -= 1
-        for e in range(bounds[g], bounds[g + 1]):
-            a, b = u[e] - start, v[e] - start
-            if picks[e] < 0 or free[a] == 0:
+        first, count = bounds[g], bounds[g + 1] - bounds[g]
+        # Each node's edges form a chain: link e + k · count is edge e's first end, second end, or new end.
+        newest, older = np.full(n, -1), np.empty(3 * count, np.int64)
+        for link in range(2 * count):
+            node = (u if link < count else v)[first + link % count] - start
+            older[link], newest[node] = newest[node], link
+        taken_for = np.full(n, -1)
+        for e in range(first, first + count):
+            if picks[e] < 0:
                 continue
-            c, left = -1, int(picks[e] * free[a])
+            link, free = newest[u[e] - start], n - 1
+            taken_for[u[e] - start] = e
+            while link >= 0:
+                edge = first + link % count
+                if link < count or v[edge] == u[e]:  # unless that end has moved away
+                    taken_for[u[edge] + v[edge] - u[e] - start] = e
+                    free -= 1
+                link = older[link]
+            if free == 0:
+                continue
+            c, left = -1, int(picks[e] * free)
             while left >= 0:
                 c += 1
-                left -= not taken[a, c]
-            taken[a, b] = taken[b, a] = False
-            taken[a, c] = taken[c, a] = True
-            free[b] += 1
-            free[c] -= 1
-            v[e] = start + c
+                left -= taken_for[c] != e
+            link = e - first + 2 * count
+            v[e], older[link], newest[c] = start + c, newest[c], link
 
 
 def _rewire_edges(graphs: GraphSet, level: float, rng: Rng) -> GraphSet:

@@ -106,6 +106,9 @@ def test_a_cycle_and_a_star_beyond_any_full_matrix():
     np.testing.assert_array_equal(spectrum.spectral_counts(graphs, 200), expected)
     assert descriptors.node_orbits(graphs)[n, 7] == (n - 1) * (n - 2) * (n - 3) // 6
     limits.check_work(graphs, "samples")
+    with pytest.raises(InputError, match=r"Graph 1 of samples .* degree 29,999"):
+        limits.check_work(GraphSet.join([graphs, GraphSet.from_edges([1] * 4000, nodes[:0], nodes[:0])]), "samples")
+    assert (mmdlab.perturb(graphs, "rewire_edges", 0.01).n_edges == graphs.n_edges).all()
     for needs_a_matrix in (descriptors.eigenvalues, descriptors.wavelet):
         with pytest.raises(InputError, match=r"30,000 nodes.*full matrix"):
             needs_a_matrix(graphs)

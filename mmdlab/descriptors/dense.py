@@ -6,12 +6,14 @@ import numpy as np
 
 from .._utils.threads import over_chunks
 from ..graphs import GraphSet
+from .limits import check_dense
 
 
 def per_node(
     graphs: GraphSet, entries: np.ndarray, function: Callable[[np.ndarray], np.ndarray], rows: int = 1
 ) -> np.ndarray:
     """`function` of each graph's matrix, which has `entries` on its arcs. It gives `rows` values for each node."""
+    check_dense(graphs, "its weighted or directed spectrum")
     out, sources = np.empty((rows, graphs.offsets[-1])), graphs.sources
 
     def fill(first: int, last: int) -> None:

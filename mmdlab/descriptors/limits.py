@@ -12,6 +12,7 @@ from .adjacency import one_graph
 VARIABLE = "MMDLAB_WORK_FACTOR"
 DENSE_NODES = 10_000  # a full spectrum then takes minutes, and 800 MB
 MOST_PRODUCTS = 5e8  # of a sparse factorisation, for which a histogram takes about as long
+DEGREE_ENTRIES = 1e8  # of a set's degree histograms, which are all as wide as its busiest node needs
 ORBIT_NANOSECONDS = 1.5e10
 
 
@@ -77,6 +78,10 @@ def check_work(graphs: GraphSet, name: str) -> None:
     if check_work in graphs.memo:
         return
     check_orbits(graphs, name)
+    width = graphs.degrees.max(initial=0)
+    if width >= DENSE_NODES and width * len(graphs) > DEGREE_ENTRIES * work_factor():
+        reason = f"its node of degree {width:,} makes the degree histograms of {len(graphs):,} graphs too large to hold"
+        raise refusal(graphs, graphs.owners[graphs.degrees.argmax()], name, reason)
     for g in np.flatnonzero(graphs.n_nodes > most_dense_nodes()).tolist():
         starts, heads = one_graph(g, graphs.offsets, graphs.indptr, graphs.indices)
         if inertia.count_below(starts, heads, np.empty(0), MOST_PRODUCTS * work_factor()) is None:

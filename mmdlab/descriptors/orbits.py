@@ -186,7 +186,18 @@ def _orbits(graphs: GraphSet, *, total: bool) -> np.ndarray:
 
 
 def node_orbits(graphs: Any) -> np.ndarray:
-    """The 15 orbit counts of every node, as 64-bit integers, graph after graph."""
+    """How often each node takes each of the 15 places in a connected graphlet on up to four nodes.
+
+    Parameters
+    ----------
+    graphs
+        Anything that `as_graphs` takes.
+
+    Returns
+    -------
+    numpy.ndarray
+        A row of 64-bit integers for each node, graph after graph.
+    """
     return _orbits(as_graphs(graphs), total=False)
 
 
@@ -197,7 +208,18 @@ def orbit_totals(graphs: GraphSet) -> np.ndarray:
 
 @memoised
 def node_clustering(graphs: GraphSet) -> np.ndarray:
-    """2·triangles / (d(d − 1)) for every node, and 0 below degree 2."""
+    """2·triangles / (d(d − 1)) for every node, and 0 below degree 2.
+
+    Parameters
+    ----------
+    graphs
+        Anything that `as_graphs` takes.
+
+    Returns
+    -------
+    numpy.ndarray
+        A value for each node, graph after graph.
+    """
     triangles = np.zeros(graphs.offsets[-1], np.int64)
     over_chunks(_count_triangles, 10 * graphs.n_edges, graphs.offsets, graphs.indptr, graphs.indices, triangles)
     d = graphs.degrees
@@ -206,7 +228,18 @@ def node_clustering(graphs: GraphSet) -> np.ndarray:
 
 @memoised
 def node_square_clustering(graphs: GraphSet) -> np.ndarray:
-    """The share of the possible 4-cycles through each node that exist, as networkx defines it."""
+    """The share of the possible 4-cycles through each node that exist, as networkx defines it.
+
+    Parameters
+    ----------
+    graphs
+        Anything that `as_graphs` takes.
+
+    Returns
+    -------
+    numpy.ndarray
+        A value for each node, graph after graph.
+    """
     o = node_orbits(graphs).T
     squares = o[8] + o[12] + o[13] + 3 * o[14]
     possible = (o[0] - 1) * (o[1] + 2 * o[3]) - 2 * o[3] - squares

@@ -159,7 +159,18 @@ def _solve(first: int, last: int, offsets: np.ndarray, bands: np.ndarray) -> Non
 
 
 def eigenvalues(graphs: Any) -> np.ndarray:
-    """All eigenvalues, ascending within each graph, graph after graph."""
+    """All eigenvalues of the normalised Laplacian, rounded to 9 decimals.
+
+    Parameters
+    ----------
+    graphs
+        Anything that `as_graphs` takes.
+
+    Returns
+    -------
+    numpy.ndarray
+        The eigenvalues, ascending within each graph, graph after graph.
+    """
     graphs = as_graphs(graphs)
     limits.check_dense(graphs, "listing its eigenvalues")
     bands = _tridiagonal(graphs, np.arange(len(graphs))).copy()

@@ -13,7 +13,7 @@ from ..chem.elements import decoder
 from ..chem.tensors import CONVENTIONS
 from .graphset import EDGE_DATA, GraphSet, Labels, pointers
 
-MAX_NODES = 10_000
+MAX_NODES = 100_000
 MAX_DENSE_NODES = 10_000  # in a form that takes room for every pair of nodes
 MAX_EDGES = 50_000_000
 BULK = 0.02  # the share of edges above which merging them is worth a warning

@@ -8,20 +8,15 @@ may miss the best alignment, but the edges that its own keeps are counted exactl
 import numpy as np
 
 from .._utils.threads import compiled, over_chunks
+from ..descriptors.adjacency import ONE
 from ..graphs import GraphSet
-from .landmarks import DEPTH, IN, OUT, Coloured, Landmarks, identities, landmarks, renumbered
+from .landmarks import DEPTH, Coloured, Landmarks, identities, landmarks, renumbered
 
 NEIGHBOUR, LANDMARK, ROUND, DEGREE = 8, 4, 2, 2  # points for each of these; a difference in degree loses them
 BASE, TOP = 16, 255  # the points that a pair starts with, and the most that count
 PAIRS = 4096  # of the neighbours of two hubs, about this many pairs earn points: those of similar rank in degree
 TABLE = 2**24  # beyond this many pairs, some share a counter, which can only make the search worse
 REPAIRS = 3
-
-
-@compiled(inline="always")
-def _common(kind: np.uint64, other: np.uint64) -> np.uint64:
-    """The directions that two arcs have in common, or none if their labels differ."""
-    return kind & other & (OUT | IN) if kind ^ other <= OUT | IN else np.uint64(0)
 
 
 @compiled
@@ -88,7 +83,7 @@ def _grow(graphs: Coloured, marks: Landmarks, g: int, h: int, image: np.ndarray)
                 window = min(PAIRS // degree + 3, n_free)
                 low = min(max(i * n_free // degree - window // 2, 0), n_free - window)
                 for k in range(low, low + window):
-                    if _common(kinds[first + i], kinds[free[k]]):
+                    if kinds[first + i] == kinds[free[k]]:
                         offer(indices[first + i] - x, indices[free[k]] - y, NEIGHBOUR)
 
 
@@ -105,10 +100,9 @@ def _count_and_prune(graphs: Coloured, g: int, h: int, image: np.ndarray) -> int
         for arc in range(first, last):
             arc_to[indices[arc] - y] = kinds[arc]
         for arc in range(indptr[x + a], indptr[x + a + 1]):
-            if partner[indices[arc] - x] >= 0:
-                directions = _common(kinds[arc], arc_to[partner[indices[arc] - x]])
-                edges += directions != 0
-                arcs += directions & OUT != 0
+            if partner[indices[arc] - x] >= 0 and kinds[arc] == arc_to[partner[indices[arc] - x]]:
+                edges += 1
+                arcs += kinds[arc] & ONE != 0
         for arc in range(first, last):
             arc_to[indices[arc] - y] = 0
         if 3 * edges <= 2 * max(last - first, indptr[x + a + 1] - indptr[x + a]):

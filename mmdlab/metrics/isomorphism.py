@@ -7,6 +7,7 @@ triangles share theirs), so those are settled by a search that ends in a verifie
 import numpy as np
 
 from ..descriptors import node_clustering, node_square_clustering
+from ..descriptors.refinement import stable_colours
 from ..descriptors.wl import label_colours, refine
 from ..graphs import GraphSet
 
@@ -24,10 +25,7 @@ def _colours(graphs: GraphSet) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _settled(pair: GraphSet, arc_colours: np.ndarray, colours: np.ndarray) -> np.ndarray:
-    before = 0
-    while (count := len(np.unique(colours))) > before:
-        colours, before = refine(pair.indptr, pair.indices, arc_colours, colours), count
-    return colours
+    return stable_colours(pair.indptr.copy(), pair.indices.copy(), arc_colours.copy(), colours, False)
 
 
 def _is_isomorphism(pair: GraphSet, left: np.ndarray, right: np.ndarray) -> bool:

@@ -5,14 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from .._utils.threads import compiled, over_chunks
-from ..descriptors.adjacency import one_graph, opposite_arcs
+from ..descriptors.adjacency import ONE, one_graph
 from ..descriptors.refinement import stable_colours
 from ..descriptors.wl import label_colours, mix, refine
 from ..graphs import GraphSet, pointers
 
 DEPTH = 4  # rounds of Weisfeiler-Lehman refinement
 MOST_NEIGHBOURS = 100  # an arc into a busier node is no landmark: it is dear to hash, and any change would alter it
-OUT, IN = np.uint64(1), np.uint64(2)
 
 
 class Coloured(NamedTuple):
@@ -21,7 +20,7 @@ class Coloured(NamedTuple):
     offsets: np.ndarray
     indptr: np.ndarray
     indices: np.ndarray
-    kinds: np.ndarray  # of each arc: a hash of its label and its ends' labels, ending in the bits OUT and IN
+    kinds: np.ndarray  # of each arc: a hash of its label, direction and ends' labels, whose last bit is `forward`
     colours: np.ndarray  # row k: each node's colour after k rounds
     fans: np.ndarray  # of each arc: a hash of the degrees of its ends and of their common neighbours, or 0 for none
 
@@ -40,7 +39,6 @@ def _hash_arcs(
     indptr: np.ndarray, indices: np.ndarray, forward: np.ndarray, labels: np.ndarray, kinds: np.ndarray
 ) -> np.ndarray:
     """Turn the arcs' labels in `kinds` into their kinds, and give their fans."""
-    opposite = opposite_arcs(indptr, indices)
     fans, beside = np.zeros(len(indices), np.uint64), np.full(len(labels), -1, np.int32)
     looks = np.empty(len(labels), np.uint64)
     for v in range(len(labels)):
@@ -50,8 +48,7 @@ def _hash_arcs(
             beside[indices[arc]] = v
         for arc in range(indptr[v], indptr[v + 1]):
             u, common = indices[arc], np.uint64(0)
-            directions = OUT * np.uint64(forward[arc]) | IN * np.uint64(forward[opposite[arc]])
-            kinds[arc] = mix(mix(kinds[arc] + mix(labels[v])) + labels[u]) & ~(OUT | IN) | directions
+            kinds[arc] = mix(mix(kinds[arc] + mix(labels[v])) + labels[u]) & ~ONE | np.uint64(forward[arc])
             if indptr[u + 1] - indptr[u] <= MOST_NEIGHBOURS:
                 for second in range(indptr[u], indptr[u + 1]):
                     common += looks[indices[second]] * np.uint64(beside[indices[second]] == v)
