@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._utils.errors import check_choice
+from .._utils.errors import InputError, check_choice
 from .._utils.files import PathLike
 from .._utils.randomness import Seed, seed_of
 from .._utils.text import listed
@@ -21,6 +21,7 @@ from ..descriptors.limits import check_work
 from ..descriptors.registry import Given, in_use
 from ..graphs import GraphSet, as_graphs
 from ..graphs.admission import Admitted, Shared, admit, model_runs, warned
+from ..metrics import network
 from ..metrics.context import Model, Real
 from ..metrics.mismatch import foreign_calibration
 from ..metrics.molecules import chosen_metrics
@@ -36,7 +37,7 @@ from ..selection.algorithm import completed, select
 from ..selection.calibration import Calibration
 from .comparison import Comparison, run_metrics
 from .inputs import model_of, ordered, trimmed
-from .results import Evaluation
+from .results import Evaluation, NetworkEvaluation
 
 
 class Evaluator:
@@ -106,6 +107,8 @@ class Evaluator:
         train = None if train is None else self._read(train, name="train")
         if validity != "auto":
             choose_rule(validity, given)  # a mistyped rule is refused before the long work
+        if len(given) == 1 and train is None:
+            raise InputError("The reference is a single graph, and an Evaluator needs a set. Use mmdlab.evaluate.")
         check_work(given, "reference")
         self._shared = Shared.of(given, labels=labels, attributes=attributes)
         self._shared = self._shared.narrowed(given, [("train", train)] if train else [])
@@ -283,6 +286,9 @@ def evaluate(
     If the reference has labels and another set has none, all are compared on structure alone, with a warning.
     Likewise, weights and attributes count only if every set has them.
 
+    If the reference is one real network, the samples' statistics and edge overlap are set beside it, and nothing
+    is tested: see docs/kinds-of-graph.md.
+
     Parameters
     ----------
     reference : graphs
@@ -303,9 +309,13 @@ def evaluate(
     reference, runs = read(reference, name="reference"), model_runs(models, read)
     train = None if train is None else read(train, name="train")
     others = [(name, run) for name, sets in runs.items() for run in sets] + ([("train", train)] if train else [])
+    shared = Shared.of(reference, others, labels=labels, attributes=attributes)
+    if len(reference) == 1 and len(train or ()) < 2:
+        for_sets = {"train": train, "calibration": calibration, "descriptors": descriptors, "ratio": ratio, "pgd": pgd}
+        for_sets |= {"protocol": protocol != "calibrated", "validity": validity not in ("auto", "none", None)}
+        return _against_network(reference, runs, shared, [option for option, given in for_sets.items() if given])
     for name, graphs in others:  # before the calibration, which takes a while
         check_work(graphs, name)
-    shared = Shared.of(reference, others, labels=labels, attributes=attributes)
     result = Evaluator(
         shared.trimmed(reference),
         train=None if train is None else shared.trimmed(train),
@@ -320,3 +330,24 @@ def evaluate(
         rng=rng,
     ).evaluate({name: [*map(shared.trimmed, sets)] for name, sets in runs.items()})
     return replace(result, warnings=[*shared.notes, *result.warnings])
+
+
+def _against_network(
+    reference: GraphSet, runs: Mapping[str, list[GraphSet]], shared: Shared, ignored: list[str]
+) -> Evaluation:
+    real = admit(reference, "reference", shared, least=1)
+    models = {name: [admit(run, name, shared, least=1) for run in sets] for name, sets in runs.items()}
+    notes = [
+        *shared.notes,
+        *real.warnings,
+        *(note for sets in models.values() for run in sets for note in run.warnings),
+    ]
+    if ignored:
+        notes.append(warned(f"With one network as the reference, these options have no effect: {listed(ignored)}."))
+    pooled = {name: GraphSet.join([run.graphs for run in sets]) for name, sets in models.items()}
+    settings = {
+        "reference": _record(real),
+        "models": {name: [*map(_record, sets)] for name, sets in models.items()},
+        "versions": dict(_versions()),
+    }
+    return NetworkEvaluation(network.compare(real.graphs, pooled), settings, list(dict.fromkeys(notes)))

@@ -1,9 +1,13 @@
 """`Evaluation`: everything that `evaluate` found, and its stored form."""
 
+from typing import Any
+
+import pandas as pd
+
 from .._utils.files import PathLike, loading_json, save_json
 from .._utils.frames import frame_from_json, frame_to_json
 from ..selection.calibration import calibration_from_json, calibration_to_json
-from . import conclusions, tables
+from . import conclusions, network, tables
 from .comparison import Comparison
 from .migration import from_version_1
 from .table import table
@@ -51,9 +55,10 @@ class Evaluation(Comparison):
         path : path
             The file to write.
         """
-        content = {"settings": self.settings, "warnings": self.warnings}
+        content: dict[str, Any] = {"settings": self.settings, "warnings": self.warnings}
         content |= {name: frame_to_json(frame) for name, frame in self.tables.items()}
-        save_json(path, "evaluation", FORMAT_VERSION, content | {"calibration": calibration_to_json(self.calibration)})
+        content["calibration"] = self.calibration and calibration_to_json(self.calibration)
+        save_json(path, "evaluation", FORMAT_VERSION, content)
 
     @staticmethod
     def load(path: PathLike) -> "Evaluation":
@@ -72,13 +77,39 @@ class Evaluation(Comparison):
         """
         with loading_json(path, "evaluation", FORMAT_VERSION) as stored:
             settings, warnings = stored.pop("settings"), stored.pop("warnings")
-            calibration = calibration_from_json(stored.pop("calibration"))
+            calibration = stored.pop("calibration")
             found = {name: frame_from_json(frame) for name, frame in stored.items() if isinstance(frame, dict)}
             found = from_version_1(found, settings) if stored["version"] == 1 else found
-            return Evaluation(found, calibration, settings, warnings)
+            if calibration is None:
+                return NetworkEvaluation(found, settings, warnings)
+            return Evaluation(found, calibration_from_json(calibration), settings, warnings)
 
     def __repr__(self) -> str:
         return tables.text(self)
 
     def _repr_html_(self) -> str:
         return tables.html(self)
+
+
+class NetworkEvaluation(Evaluation):
+    """A comparison with one real network. Its tables are `summary` and `statistics`, and its calibration is None."""
+
+    def __init__(self, found: dict[str, pd.DataFrame], settings: dict[str, Any], warnings: list[str]) -> None:
+        super().__init__(found, None, settings, warnings)  # type: ignore[arg-type]
+
+    @property
+    def preferred(self) -> None:
+        return None
+
+    @property
+    def conclusion(self) -> list[str]:
+        return network.conclude(self)
+
+    def to_latex(self) -> str:
+        return network.to_latex(self)
+
+    def __repr__(self) -> str:
+        return network.text(self)
+
+    def _repr_html_(self) -> str:
+        return network.html(self)

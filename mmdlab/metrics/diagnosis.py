@@ -18,10 +18,10 @@ def _pairs(graphs: GraphSet) -> np.ndarray:
     return np.diff(graphs.indptr[graphs.offsets]) // 2
 
 
-def _assortativity(graphs: GraphSet, owner: np.ndarray) -> np.ndarray:
+def assortativity(graphs: GraphSet) -> np.ndarray:
     """The correlation of the degrees at an edge's two ends; 0 where they do not vary."""
     here, there = graphs.degrees[graphs.sources], graphs.degrees[graphs.indices]
-    arcs = 2.0 * _pairs(graphs)
+    owner, arcs = graphs.owners[graphs.indices], 2.0 * _pairs(graphs)
     total, squares, products = (np.bincount(owner, w, len(graphs)) for w in (here, here * here, here * there))
     spread = arcs * squares - total**2
     return (arcs * products - total**2) / np.where(spread > 0, spread, np.inf)
@@ -39,7 +39,7 @@ def structure(graphs: GraphSet) -> dict[str, np.ndarray]:
         "isolated nodes": np.bincount(owner, degree == 0),
         "triangles": np.bincount(owner, node_clustering(graphs) * degree * (degree - 1) / 6).round(),
         "undirected cycles" if graphs.directed else "cycles": _pairs(graphs) - nodes + components,
-        "assortativity": _assortativity(graphs, owner[graphs.indices]),
+        "assortativity": assortativity(graphs),
         "spectral gap": second,
     } | kinds.direction(graphs)
 

@@ -64,3 +64,16 @@ def attributes(graphs: GraphSet) -> Iterator[Properties]:
     for side, measures in sides.items():
         for column in range(measures["mean"].shape[1]):
             yield {f"{name} of {side} attribute {column}": values[:, column] for name, values in measures.items()}
+
+
+def smoothness(graphs: GraphSet) -> Properties:
+    """The neighbour correlation of attributes, as one mean over the nodes' and one over the edges'."""
+    placed = {}
+    if graphs.node_features is not None:
+        placed["node"] = node_placement(graphs, node_values(graphs))
+    if graphs.edge_features is not None:
+        placed["edge"] = edge_placement(graphs, edge_values(graphs))
+    return {
+        f"neighbour correlation of {side} attributes": measures["neighbour correlation"].mean(axis=1)
+        for side, measures in placed.items()
+    }

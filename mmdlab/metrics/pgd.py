@@ -124,7 +124,8 @@ def pgd(reference: Any, samples: Any, *, classifier: Any = None, rng: Seed = 0) 
     Krimmel et al., 2026; polygraph-benchmark 1.1.0.
     """
     classifier = classifier_of(classifier)
-    return discrepancy(*admit_pair(reference, samples, least=LEAST, labels=False), classifier, seed_of(rng))
+    sets = admit_pair(reference, samples, least=LEAST, labels=False, attributes=False, weights=False)
+    return discrepancy(*sets, classifier, seed_of(rng))
 
 
 def _score(real: Real, samples: GraphSet) -> float:

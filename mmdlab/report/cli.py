@@ -55,7 +55,8 @@ def evaluate(out: str, no_report: bool, **values: Any) -> None:
             Outcome._of(result, *graphs)._hand_over(Path(scratch))  # type: ignore[arg-type]
             notebook = render(given, Path(scratch), manager)
     beside = ("table.tex", "scores.csv", "results.json", "calibration.json", "report.ipynb")
-    export(notebook, folder / "report", {name: name for name in beside})
+    absent = "calibration.json" if result.calibration is None else None
+    export(notebook, folder / "report", {name: name for name in beside if name != absent})
     click.echo(f"Report: {folder / 'report.html'}")
 
 

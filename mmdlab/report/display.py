@@ -2,6 +2,7 @@
 
 import platform
 import re
+import warnings
 from collections.abc import Callable, Mapping
 from html import escape
 from importlib.metadata import version
@@ -43,6 +44,7 @@ def setup(*, least: Mapping[str, int] | None = None) -> None:
     plots.set_style()
     if (shell := _shell()) is None:
         return
+    warnings.filterwarnings("ignore", "To exit: use")  # IPython's advice to a cell that ends its notebook early
     plt.close(plt.figure())  # the first figure loads the inline backend, which resets the formatters
     # The layout already fits each figure, so cropping it would only measure everything once more.
     shell.run_line_magic("config", "InlineBackend.print_figure_kwargs = {'bbox_inches': None}")

@@ -78,6 +78,15 @@ def execute(path: Path, parameters: Mapping[str, Any]) -> NotebookNode:
         return _run(read(path), path.stem, parameters, manager)
 
 
+def _cut_at_exit(notebook: NotebookNode) -> None:
+    """A cell that raises SystemExit says that the rest does not apply, and papermill stops there without an error."""
+    for number, cell in enumerate(notebook.cells):
+        if any(output.get("ename") == "SystemExit" for output in cell.get("outputs", ())):
+            cell.outputs = [output for output in cell.outputs if output.output_type != "error"]
+            notebook.cells = notebook.cells[: number + 1]
+            return
+
+
 def _run(notebook: NotebookNode, name: str, parameters: Mapping[str, Any], manager: KernelManager) -> NotebookNode:
     """The executed notebook, without timestamps, local paths in its metadata, or what went to the terminal."""
     try:
@@ -100,6 +109,7 @@ def _run(notebook: NotebookNode, name: str, parameters: Mapping[str, Any], manag
             remedy = "Install it. The notebooks on learned features need mmdlab's extra: pip install '.[learned]'."
             raise InputError(f"{name} cannot run: {error.evalue}. {remedy}") from error
         raise
+    _cut_at_exit(notebook)
     notebook.metadata = NotebookNode(kernelspec=NotebookNode(KERNELSPEC), language_info=NotebookNode(name="python"))
     for number, cell in enumerate(notebook.cells):
         tags = cell.metadata.get("tags", [])

@@ -17,7 +17,7 @@ from .plots import REAL, plain
 Palette = Mapping[str, str]
 BAND = "#d9d9d9"
 
-__all__ = ["BAND", "calibration_curves", "diagnosis", "overlays", "pairs", "scores"]
+__all__ = ["BAND", "calibration_curves", "diagnosis", "gaps", "overlays", "pairs", "scores"]
 
 
 def scores(table: pd.DataFrame, palette: Palette) -> Figure:
@@ -114,6 +114,33 @@ def diagnosis(table: pd.DataFrame, palette: Palette) -> Figure:
     ax.set_xlabel("samples − real graphs, in standard deviations")
     handles = [Line2D([], [], marker="o", linestyle="", color=palette[model], label=plain(model)) for model in models]
     figure.legend(handles=handles, loc="outside right upper")
+    return figure
+
+
+def gaps(table: pd.DataFrame, palette: Palette) -> Figure:
+    """Draw how far each model's mean statistics are from those of one real network.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        `Evaluation.statistics`.
+    palette : dict
+        Each model's colour.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    names, models = table.statistic.unique().tolist(), table.model.unique()
+    figure, ax = plt.subplots(figsize=(8, 0.9 + 0.26 * len(names)))
+    for i, (model, rows) in enumerate(table.groupby("model", sort=False)):
+        y = rows.statistic.map(names.index) + 0.5 * ((i + 0.5) / len(models) - 0.5)
+        ax.scatter(rows.gap, y, color=palette[model], s=28, zorder=3, label=plain(model))
+    ax.axvline(0, color=REAL, linewidth=1)
+    ax.set(yticks=range(len(names)), yticklabels=names, ylim=(len(names) - 0.4, -0.6))
+    ax.set_xlabel("gap (left of the line: less in the samples)")
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    figure.legend(loc="outside right upper")
     return figure
 
 

@@ -135,14 +135,17 @@ def store(result: Evaluation, encoders: Mapping[str, Any], out: Path) -> None:
     """
     with tempfile.TemporaryDirectory(dir=out, prefix=".mmdlab-") as scratch:
         result.save(Path(scratch, "results.json"))
-        result.calibration.save(Path(scratch, "calibration.json"))
-        write_text(Path(scratch, "scores.csv"), tables.csv(result.scores))
+        if result.calibration is None:  # one real network
+            write_text(Path(scratch, "scores.csv"), tables.csv(result.statistics))
+        else:
+            result.calibration.save(Path(scratch, "calibration.json"))
+            write_text(Path(scratch, "scores.csv"), tables.csv(result.scores))
         write_text(Path(scratch, "table.tex"), result.to_latex())
         for name, encoder in encoders.items():
             encoder.save(Path(scratch, f"{name}.safetensors"))
         names = sorted(path.name for path in Path(scratch).iterdir())
         try:
-            for name in [*REPORTS, *names]:
+            for name in [*REPORTS, "calibration.json", *names]:
                 (out / name).unlink(missing_ok=True)
             for name in names:
                 Path(scratch, name).replace(out / name)

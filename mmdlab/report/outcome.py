@@ -43,6 +43,8 @@ class Outcome:
     def _of(
         cls, result: Evaluation, reference: GraphSet, train: GraphSet | None, runs: Mapping[str, Sequence[GraphSet]]
     ) -> "Outcome":
+        if result.calibration is None:  # one real network, which is too large to draw
+            return cls(result, {}, {})
         samples = {
             name: GraphSet.join(runs[name]) if runs[name][1:] else runs[name][0] for name in result.summary.index
         }

@@ -8,6 +8,7 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import networkx as nx
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
@@ -82,11 +83,25 @@ def plain(text: object) -> str:
 
 
 def _layout(graph: nx.Graph) -> Any:
+    graph = nx.Graph(graph) if graph.is_directed() else graph
     if len(graph) > 499:  # force layouts take too long
-        return nx.spectral_layout(graph) if nx.is_connected(graph) else nx.circular_layout(graph)
+        return nx.spectral_layout(graph, weight=None) if nx.is_connected(graph) else nx.circular_layout(graph)
     if 1 < len(graph) <= 200 and nx.is_connected(graph):
         return nx.kamada_kawai_layout(graph, weight=None)
     return nx.spring_layout(graph, weight=None, seed=0)
+
+
+def _draw_edges(graph: nx.Graph, position: Any, ax: Axes) -> None:
+    """A line is as wide as its weight, relative to the graph's mean. An arc has an arrowhead near its end."""
+    lines = np.array([(position[u], position[v]) for u, v in graph.edges]).reshape(-1, 2, 2)
+    weights = np.abs([weight for *_, weight in graph.edges(data="weight", default=1.0)])
+    widths = (0.6 * weights / weights.mean()).clip(0.15, 2.5) if weights.any() else 0.6
+    ax.add_collection(LineCollection(list(lines), colors="#999999", linewidths=widths, zorder=1))
+    if graph.is_directed() and len(lines):
+        along = lines[:, 1] - lines[:, 0]
+        units = along / np.linalg.norm(along, axis=1, keepdims=True).clip(1e-12)
+        size = {"units": "inches", "scale_units": "inches", "scale": 20, "width": 0.01, "headwidth": 3.5}
+        ax.quiver(*(lines[:, 0] + 0.75 * along).T, *units.T, angles="xy", pivot="middle", color="#777777", **size)
 
 
 def draw(graph: nx.Graph, ax: Axes, colour: str = REAL) -> None:
@@ -96,8 +111,7 @@ def draw(graph: nx.Graph, ax: Axes, colour: str = REAL) -> None:
         ax.text(0.5, 0.5, "no nodes", ha="center", transform=ax.transAxes)
         return
     position = _layout(graph)
-    lines = [(position[u], position[v]) for u, v in graph.edges]
-    ax.add_collection(LineCollection(lines, colors="#999999", linewidths=0.6, zorder=1))
+    _draw_edges(graph, position, ax)
     labels = nx.get_node_attributes(graph, "label") if len(graph) <= 40 else {}
     size = 60 if labels else min(max(600 / len(graph), 2), 24)
     xs, ys = zip(*position.values(), strict=True)
