@@ -13,6 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from .molecules import draw_molecule, is_drawable
+
 REAL = "#444444"
 PALETTE = ("#0173b2", "#de8f05", "#029e73", "#cc78bc", "#d55e00", "#56b4e9", "#ca9161", "#949494")  # colour-blind safe
 REAL_NAMES = ("real", "real graphs", "reference", "train", "test", "training")
@@ -110,6 +112,8 @@ def draw(graph: nx.Graph, ax: Axes, colour: str = REAL) -> None:
     if not len(graph):
         ax.text(0.5, 0.5, "no nodes", ha="center", transform=ax.transAxes)
         return
+    if is_drawable(graph):
+        return draw_molecule(graph, ax, colour)
     position = _layout(graph)
     _draw_edges(graph, position, ax)
     labels = nx.get_node_attributes(graph, "label") if len(graph) <= 40 else {}
