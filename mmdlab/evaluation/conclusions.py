@@ -166,9 +166,33 @@ def _about(result: Comparison, name: str) -> str:
         worst = found.loc[found.effect.abs().mask(found.property == "nodes", math.inf).nlargest(3).index]
         sentences.append(f"It has {listed([fault(finding) for finding in worst.itertuples()])}.")
     rates = result.rates[result.rates.model == name].set_index("rate")
-    if "valid" in rates.index and rates.share["valid"] < 1:
-        sentences.append(f"{rates['count']['valid']:,} of {rates.total['valid']:,} samples are valid.")
-    return " ".join(sentences)
+    foreign = _foreign(result, name)
+    if "valid" in rates.index and (rates.share["valid"] < 1 or foreign):
+        sentences.append(f"{rates['count']['valid']:,} of {rates.total['valid']:,} samples are valid{foreign}.")
+    return " ".join(sentences + _fcd(result, name))
+
+
+def _foreign(result: Comparison, name: str) -> str:
+    if not (count := result.summary.loc[name].get("foreign", 0)) > 0:
+        return ""
+    elements = result.foreign_elements.element[result.foreign_elements.model == name]
+    verb = "has" if count == 1 else "have"
+    return f", but {count:,.0f} of those {verb} an element that no real molecule has ({', '.join(elements)})"
+
+
+def _fcd(result: Comparison, name: str) -> list[str]:
+    if "molecules" not in result.tables:
+        return []
+    rows = result.molecules[(result.molecules.model == name) & (result.molecules.metric == "fcd")]
+    sentences = []
+    for row in rows.dropna(subset=["value", "real"]).itertuples():
+        ours, theirs = side_by_side(row.value, row.real)
+        same = (row.samples, row.reference) == (row.real_samples, row.real_reference)
+        real = (
+            "as many real molecules" if same else f"{row.real_samples:,} real molecules against {row.real_reference:,}"
+        )
+        sentences.append(f"Its FCD is {ours}, where {real} score {theirs}.")
+    return sentences
 
 
 def conclude(result: Comparison) -> list[str]:

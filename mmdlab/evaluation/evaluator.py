@@ -126,7 +126,7 @@ class Evaluator:
             calibration = Calibration.load(calibration)
         self.calibration = completed(calibration, records, (train or test).graphs, seed)
         self._real = Real(test, train, records, self.calibration, protocol, seed, options)
-        self._reals = {self._shared.numbers: self._real}
+        self._reals = {(self._shared.numbers, self._shared.charges): self._real}
         test.warnings.extend(map(warned, [] if own else foreign_calibration(self._real)))
 
     def score(self, samples: Any, *, rates: bool = False) -> dict[str, float]:
@@ -238,13 +238,13 @@ class Evaluator:
         for name, run in named:
             check_work(run, name)
         shared = self._shared.narrowed(reference, named)
-        if shared.numbers not in self._reals:
-            self._reals[shared.numbers] = trimmed(self._real, shared)
+        if (kept := (shared.numbers, shared.charges)) not in self._reals:
+            self._reals[kept] = trimmed(self._real, shared)
         models = {
             name: model_of(name, [admit(run, name, shared, least=least, real=reference) for run in sets])
             for name, sets in runs.items()
         }
-        return self._reals[shared.numbers], models, shared
+        return self._reals[kept], models, shared
 
 
 def _too_few(samples: GraphSet) -> bool:
@@ -329,7 +329,7 @@ def evaluate(
         molecule_metrics=molecule_metrics,
         rng=rng,
     ).evaluate({name: [*map(shared.trimmed, sets)] for name, sets in runs.items()})
-    return replace(result, warnings=[*shared.notes, *result.warnings])
+    return replace(result, warnings=list(dict.fromkeys([*shared.notes, *result.warnings])))
 
 
 def _against_network(

@@ -30,10 +30,10 @@ def model_of(name: str, runs: Sequence[Admitted]) -> Model:
 
 
 def trimmed(real: Real, shared: Shared) -> Real:
-    """The real graphs without the weights or attributes that `shared` leaves out."""
+    """The real graphs without the weights, attributes or charges that `shared` leaves out."""
 
     def trim(admitted: Admitted) -> Admitted:
-        return admitted._replace(graphs=shared.trimmed(admitted.graphs))
+        return admitted._replace(graphs=shared.apply(admitted.graphs))
 
     reference, train = trim(real.reference), trim(real.train) if real.train else None
     caveats(real.protocol, reference.graphs)  # a protocol that needs what is gone refuses

@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._utils.errors import InputError, InputWarning
+from . import chemistry
 from .convert import as_graphs
 from .graphset import GraphSet, Labels, pointers
+from .molecules import are_molecules
 
 Named = Iterable[tuple[str, GraphSet]]
 # The fields of a set that hold numbers, and what messages call them.
@@ -84,6 +86,8 @@ class Shared:
     numbers: tuple[tuple[str, tuple[int, ...]], ...] = ()  # the fields of NUMBERS that count, each with its shape
     watched: tuple[str, ...] = ()  # those that count or would, if the reference had them
     notes: tuple[str, ...] = ()
+    molecules: bool = False  # whether graphs labelled with elements and bond types are decoded
+    charges: bool = True
 
     @classmethod
     def of(
@@ -97,12 +101,14 @@ class Shared:
     ) -> "Shared":
         """The reference's labels, weights and attributes count, unless one of the other sets has none."""
         others = list(others)
+        molecules = labels and chemistry.is_molecular(reference)
+        reference = chemistry.molecular(reference, "reference") if molecules else reference
         # Files of plain graphs often give every node type 0 and every edge type 1.
         nodes, edges = _informative(reference.node_labels, "0"), _informative(reference.edge_labels, "1")
         plain = reference.edge_labels is not None and "1" in reference.edge_labels.counts()
         watched = tuple(field for field in NUMBERS if (weights if field == "weights" else attributes))
         numbers = tuple((field, shape) for field in watched if (shape := _shape(reference, field)) is not None)
-        shared = cls(labels and nodes, labels and edges, plain, numbers, watched)
+        shared = cls(labels and nodes, labels and edges, plain, numbers, watched, molecules=molecules)
         if bare := ", ".join(dict.fromkeys(name for name, graphs in others if shared._lacks_labels(graphs))):
             note = f"The reference has labels, but not {bare}. All sets are compared on structure alone."
             shared = replace(shared, node_labels=False, edge_labels=False, notes=(warned(note),))
@@ -119,7 +125,28 @@ class Shared:
             numbers=tuple((field, shape) for field, shape in self.numbers if field not in reasons),
             watched=tuple(field for field in self.watched if field not in reasons),
             notes=(*self.notes, *map(warned, reasons.values())),
-        )
+        )._among_molecules(reference, others)
+
+    def _among_molecules(self, reference: GraphSet, others: Named) -> "Shared":
+        """Without charges, if one set has some and another cannot show any."""
+        if not self.node_labels:
+            return self
+        for name, graphs in others:
+            if self.molecules:
+                chemistry.check_decoded(graphs, name, "the reference")
+            elif graphs.smiles is not None:
+                chemistry.check_decoded(reference, "The reference", name)
+        if not self.molecules or not self.charges:
+            return self
+        sets = [(name, self.decoded(graphs, name)) for name, graphs in [("the reference", reference), *others]]
+        bare = dict.fromkeys(name for name, graphs in sets if chemistry.cannot_show_charges(graphs))
+        if not bare or not any(chemistry.has_charges(g) and not chemistry.cannot_show_charges(g) for _, g in sets):
+            return self
+        note = f"The atom types of {', '.join(bare)} have no charges, so the graph descriptors ignore all charges."
+        return replace(self, charges=False, notes=(*self.notes, note))
+
+    def decoded(self, graphs: GraphSet, name: str) -> GraphSet:
+        return chemistry.molecular(graphs, name) if self.molecules else graphs
 
     def trimmed(self, graphs: GraphSet) -> GraphSet:
         """The graphs with exactly the weights and attributes that count."""
@@ -136,7 +163,8 @@ class Shared:
 
     def apply(self, graphs: GraphSet, name: str = "graphs") -> GraphSet:
         """The graphs with exactly the data that counts, and with the same cache where nothing changes."""
-        graphs = self.trimmed(graphs)
+        graphs = self.trimmed(self.decoded(graphs, name))
+        graphs = graphs if self.charges else chemistry.uncharged(graphs)
         if self._lacks_labels(graphs):
             raise InputError(f"The reference has labels and {name} has none. Add them, or pass labels=False.")
         nodes = graphs.node_labels if self.node_labels else None
@@ -205,6 +233,7 @@ def admit(given: GraphSet, name: str, shared: Shared, *, least: int, real: Graph
     if (count := np.count_nonzero(given.n_nodes)) < least:
         raise InputError(f"{name} has {count} graph(s) with nodes, and this needs at least {least}. Add graphs.")
     _check_numbers(shared.trimmed(given), name)
+    given = shared.decoded(given, name)
     admitted = Admitted(given, shared.apply(given.nonempty(), name), [])
     notes = []
     if empty := admitted.empty:
@@ -226,6 +255,8 @@ def admit_pair(reference: Any, samples: Any, *, least: int, **counted: bool) -> 
 
 def _is_set(item: Any) -> bool:
     """Whether this is a set of graphs, as against one graph in nested lists or a [node types, edge types] pair."""
+    if isinstance(item, list | tuple) and are_molecules(item):
+        return True
     if isinstance(item, list | tuple) and item:
         shapes: list[Any] = [getattr(x, "shape", ()) for x in item[:2]]
         square = all(len(shape) == 2 and shape[0] == shape[1] for shape in shapes)

@@ -12,9 +12,10 @@ import pandas as pd
 
 from .._utils.errors import InputError, InputWarning, check_choice
 from .._utils.text import listed
-from ..chem import Undefined, rdkit_version, require_rdkit
+from ..chem import Undefined, has_rdkit, rdkit_version, require_rdkit
 from ..graphs import GraphSet, as_graphs
 from ..graphs.arcs import Options
+from ..graphs.chemistry import element_of
 from ..graphs.decoding import decoded
 from ..graphs.molecules import Molecules, are_molecules, strings
 from .context import Findings, Model, Real, once
@@ -154,6 +155,14 @@ def samples_of(graphs: GraphSet, name: str, *, keep: bool) -> Samples:
     return graphs.memo[samples_of]
 
 
+def in_training(train: GraphSet, samples: GraphSet, smiles: np.ndarray) -> np.ndarray:
+    """Which of these valid molecules of `samples` are in the training set, in as much detail as both sets show."""
+    if not has_rdkit():  # stored molecules can be compared without it, string by string
+        known = set(train.to_smiles())
+        return np.array([text in known for text in smiles], bool)
+    return samples_of(train, "train", keep=True).knows(samples_of(samples, "samples", keep=False), smiles)
+
+
 def measured(
     metrics: Sequence[str], reference: Samples, samples: Samples, train: Samples | None
 ) -> tuple[dict[str, float], list[str]]:
@@ -218,10 +227,43 @@ def _baseline(real: Real, total: int, valid: int) -> dict[str, float]:
 
 
 def for_model(real: Real, model: Model) -> Findings:
+    named = [("the reference", real.reference), ("train", real.train), *((model.name, run) for run in model.runs)]
+    plain = [name for name, each in named if each and each.given.smiles is None]
+    if plain:
+        note = f"There are no molecule metrics for {model.name}, as {plain[0]} has no SMILES, or no types of bond."
+        return Findings(
+            notes=[note] * (len(plain) < sum(each is not None for _, each in named) and bool(_wanted(real)))
+        )
+    if _wanted(real) and not has_rdkit():
+        findings = Findings(notes=["The molecule metrics need RDKit. Install it with: pip install 'mmdlab[chem]'"])
+    else:
+        findings = _scored(real, model) if _wanted(real) else Findings()
+    findings.summary["foreign"], elements = _foreign(real, model.pooled.given)
+    if elements:
+        findings.tables["foreign_elements"] = pd.DataFrame({"element": elements})
+    return findings
+
+
+@once
+def _real_elements(real: Real) -> set[str]:
+    labels = (each.given.node_labels for each in (real.reference, real.train) if each)
+    return {element_of(name) for each in labels if each for name in each.counts()}
+
+
+def _foreign(real: Real, graphs: GraphSet) -> tuple[int, list[str]]:
+    """How many valid samples have an element that no real molecule has, as [Xe] for a failed one does; and which."""
+    if graphs.node_labels is None or graphs.smiles is None:
+        return 0, []
+    elements = np.array([*map(element_of, graphs.node_labels.names)], object)
+    foreign = np.array([element not in _real_elements(real) for element in elements], bool)
+    codes = graphs.node_labels.codes
+    atoms = foreign[codes] & graphs.smiles.astype(bool)[graphs.owners]
+    return len(np.unique(graphs.owners[atoms])), sorted(set(elements[codes[atoms]]))
+
+
+def _scored(real: Real, model: Model) -> Findings:
     """Each metric of each run, and beside it, under the same name with "_real", what real molecules score."""
-    sets = [each.given for each in (real.reference, real.train, *model.runs) if each]
-    if any(graphs.smiles is None for graphs in sets) or not (metrics := _wanted(real)):
-        return Findings()
+    metrics = _wanted(real)
     (reference, train), rows, baselines, notes = _real_sets(real), [], [], []
     try:
         for samples in (samples_of(run.given, model.name, keep=False) for run in model.runs):

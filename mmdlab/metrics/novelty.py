@@ -13,6 +13,7 @@ from ..mmd.permutation import ALPHA
 from .context import Findings, Model, Real, once
 from .copies import CopyIndex, Matches
 from .isomorphism import classes
+from .molecules import in_training
 from .validity import Predicate, check, choose_rule
 
 SHARES = ("valid", "unique", "novel", "vun", "near_copies")
@@ -55,8 +56,38 @@ def matches(real: Real, model: Model) -> Matches:
 def identities(graphs: GraphSet) -> tuple[np.ndarray, np.ndarray]:
     """For each graph, the first one that is the same, and whether the search for one gave up."""
     if identities not in graphs.memo:
-        graphs.memo[identities] = classes(graphs)
+        first, undecided = np.arange(len(graphs)), np.zeros(len(graphs), bool)
+        named = _named(graphs)
+        if graphs.smiles is not None and named.any():
+            _, firsts, inverse = np.unique(graphs.smiles[named], return_index=True, return_inverse=True)
+            first[named] = first[named][firsts[inverse]]
+        if not named.all():
+            among, undecided[~named] = classes(_part(graphs, ~named))
+            first[~named] = first[~named][among]
+        graphs.memo[identities] = first, undecided
     return graphs.memo[identities]
+
+
+def _named(graphs: GraphSet) -> np.ndarray:
+    """The valid molecules, which go by their SMILES unless labels are ignored. Other graphs go by isomorphism."""
+    if graphs.smiles is None or graphs.node_labels is None:
+        return np.zeros(len(graphs), bool)
+    return graphs.smiles.astype(bool)
+
+
+def _part(graphs: GraphSet, chosen: np.ndarray) -> GraphSet:
+    return graphs if chosen.all() else graphs[chosen]
+
+
+def _in_train(train: Admitted, samples: Admitted) -> tuple[np.ndarray, np.ndarray]:
+    graphs = samples.graphs
+    known, undecided = np.zeros((2, len(graphs)), bool)
+    named = _named(graphs) & (train.graphs.smiles is not None)
+    if graphs.smiles is not None and named.any():
+        known[named] = in_training(train.given, samples.given, graphs.smiles[named])
+    if not named.all():
+        known[~named], undecided[~named] = _known(train.graphs, _part(graphs, ~named))
+    return known, undecided
 
 
 def _known(train: GraphSet, graphs: GraphSet) -> tuple[np.ndarray, np.ndarray]:
@@ -77,10 +108,12 @@ def _qualities(real: Real, samples: Admitted, name: str) -> Qualities:
         flags["valid"] = check(samples.given.nonempty(), real.options["validity"], name)[samples.order]
     elif rule:
         flags["valid"] = check(graphs, rule[1], name)
-    elif "invalid samples" in samples.given.cleaned:  # a molecule is valid if it parsed
+    elif graphs.smiles is not None:
+        flags["valid"] = graphs.smiles.astype(bool)
+    elif "invalid samples" in samples.given.cleaned:  # SMILES that parsed, from a graph file of version 1
         flags["valid"] = np.ones(len(graphs), bool)
     if real.train:
-        known, gave_up = _known(real.train.graphs, graphs)
+        known, gave_up = _in_train(real.train, samples)
         flags["novel"], undecided = ~known, undecided | gave_up
     if real.train and "valid" in flags:
         flags["vun"] = flags["valid"] & flags["unique"] & flags["novel"]
