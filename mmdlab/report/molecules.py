@@ -35,7 +35,7 @@ def draw_molecule(graph: nx.Graph, ax: Axes, colour: str) -> None:
             styles.append(":" if kind == AROMATIC and offset > 0 else "-")
     ax.add_collection(LineCollection(lines, colors=colour, linewidths=0.8, linestyles=styles or "-"))
 
-    width, height = ax.get_position(original=True).size * ax.figure.bbox.size * 72 / ax.figure.dpi
+    width, height = np.multiply(ax.get_position(original=True).size, ax.figure.bbox.size) * 72 / ax.figure.dpi
     low, high = places.min(axis=0) - 1.2, places.max(axis=0) + 1.2
     scale = min(width / (high - low)[0], height / (high - low)[1], 11)  # points to a unit
     (x, y), dx, dy = (low + high) / 2, width / scale / 2, height / scale / 2
@@ -43,6 +43,8 @@ def draw_molecule(graph: nx.Graph, ax: Axes, colour: str) -> None:
     for (x, y), label in zip(places, labels, strict=True):
         if label:
             ax.text(x, y, label, color=colour, fontsize=min(max(scale, 5), 9), ha="center", va="center_baseline")
-    ax.scatter(*places[faulty].T, s=(1.5 * scale) ** 2, facecolors="none", edgecolors=FAULT, linewidths=1)
+    ax.scatter(
+        places[faulty, 0], places[faulty, 1], (1.5 * scale) ** 2, facecolors="none", edgecolors=FAULT, linewidths=1
+    )
     if graph.graph["smiles"] is None:
         ax.text(0.5, 0, "not valid", color=FAULT, fontsize=8, ha="center", va="bottom", transform=ax.transAxes)
