@@ -30,7 +30,7 @@ NOT_TYPES = ("y", "block", "bipartite", "subset", "community")
 # In a smaller graph, real labels may well be all different.
 FEWEST_IDENTIFIERS = 8
 # Looking for attributes on every edge of a large set would slow the sets that have none.
-SURVEYED = 100_000
+SURVEYED = 20_000
 
 
 def from_array(side: str, values: np.ndarray) -> dict[str, Any]:
@@ -145,6 +145,8 @@ def note_ignored(side: str, keys: list[Any], options: Options) -> None:
 def _numbers(values: list[Any]) -> np.ndarray:
     """NaN stands for what is no number."""
     try:
+        if values[0] == values[-1] == 1 and values.count(1.0) == len(values):
+            return np.ones(len(values), np.int8)  # what `from_numpy_array` gives most graphs, so worth a short cut
         return np.fromiter(values, np.float64, len(values))
     except (ValueError, TypeError):
         return np.array([value if isinstance(value, Real) else np.nan for value in values], np.float64)

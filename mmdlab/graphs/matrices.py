@@ -54,7 +54,7 @@ def _summed(matrix: Sparse) -> tuple[np.ndarray, np.ndarray]:
     if (places[1:] <= places[:-1]).any():
         places, inverse = np.unique(places, return_inverse=True)
         values = np.bincount(inverse, values).astype(bool if values.dtype == bool else np.float64)
-    return places[values != 0], values[values != 0]
+    return (places, values) if values.all() else (places[values != 0], values[values != 0])
 
 
 def _typed(items: Iterable[Any], options: Options, first: int) -> Iterator[tuple[np.ndarray | None, Any]]:
@@ -65,9 +65,8 @@ def _typed(items: Iterable[Any], options: Options, first: int) -> Iterator[tuple
     for g, (x, matrix) in enumerate(chain(head, pairs), first):
         real = None
         if matrix.ndim == 3:
-            filled = _filled(matrix).any(1)
-            real = filled if x is None and empty is not None and filled.any() else None
-            matrix = _edge_types(matrix, empty, options, g)
+            matrix, covered = _edge_types(matrix, empty, options, g)
+            real = covered if x is None and empty is not None and covered.any() else None
         if x is not None and x.dtype.kind in "if" and x.ndim == 1:
             real = x != -1  # how diffusion models mark padding
         if real is not None and not real.all():
@@ -112,16 +111,17 @@ def _filled(one_hot: np.ndarray) -> Any:
     return filled | filled.T
 
 
-def _has_holes(one_hot: np.ndarray) -> bool:
+def _has_holes(filled: np.ndarray) -> bool:
     """Whether two nodes that are not padding have no channel set between them."""
-    filled = _filled(one_hot)
-    real = filled.any(1)
-    return not (filled | np.eye(len(real), dtype=bool))[np.ix_(real, real)].all()
+    n = np.count_nonzero(filled.any(1))
+    return bool(np.count_nonzero(filled) - np.count_nonzero(filled.diagonal()) < n * (n - 1))
 
 
 def _empty_channel(matrices: list[np.ndarray], options: Options) -> int | None:
     """The channel that means no edge: the first (DiGress), the last (MoFlow) or none (PyG's `to_dense_adj`)."""
-    if any(map(_has_holes, matrices)) and not any(matrix.diagonal().any() for matrix in matrices):
+    if any(_has_holes(_filled(matrix)) for matrix in matrices) and not any(
+        matrix.diagonal().any() for matrix in matrices
+    ):
         options.note("no channel of its one-hot edges means no edge, so channel 0 is edge type 1, and so on.")
         return None
     first, last = (sum(np.count_nonzero(matrix[..., c : c + 1 or None]) for matrix in matrices) for c in (0, -1))
@@ -135,12 +135,13 @@ def _empty_channel(matrices: list[np.ndarray], options: Options) -> int | None:
     return 0
 
 
-def _edge_types(one_hot: np.ndarray, empty: int | None, options: Options, g: int) -> np.ndarray:
-    if one_hot.shape[2] and np.isin(one_hot, (0, 1)).all() and (one_hot.sum(2) <= 1).all():
-        kinds = one_hot if empty is None else np.delete(one_hot, empty, axis=2)
-        types = (kinds.argmax(2) + 1) * kinds.any(2)
-        loops = np.count_nonzero(types.diagonal())
-        if empty is None or not (_has_holes(one_hot) or (loops and loops == _filled(one_hot).any(1).sum())):
-            return types
+def _edge_types(one_hot: np.ndarray, empty: int | None, options: Options, g: int) -> tuple[np.ndarray, np.ndarray]:
+    """The matrix of types, with 0 for no edge, and which nodes have any channel set."""
+    if one_hot.shape[2] and ((one_hot == 0) | (one_hot == 1)).all() and (one_hot.sum(2) <= 1).all():
+        numbers = np.arange(one_hot.shape[2]) + (empty != 0)
+        types, filled = (one_hot @ (numbers % len(numbers) if empty else numbers)).astype(np.int64), _filled(one_hot)
+        covered, loops = filled.any(1), np.count_nonzero(types.diagonal())
+        if empty is None or not (_has_holes(filled) or 0 < loops == covered.sum()):
+            return types, covered
     problem = f"has edge types of shape {one_hot.shape} that are not one-hot with one channel for no edge."
     raise options.error(g, f"{problem} Give a matrix of whole-number types, with 0 for no edge, as argmax does.")

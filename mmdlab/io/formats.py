@@ -127,7 +127,7 @@ class Reader:
     def _file(self, path: Path, options: Options, edge_list: bool) -> tuple[str, Any]:
         with self._opened(path) as (stream, start, size):
             if start.startswith(b"PK\3\4"):
-                return self._zip(io.BytesIO(stream.read(size)) if isinstance(stream, gzip.GzipFile) else stream, size)
+                return self._zip(stream.read(size))
             if start.startswith(b"\x93NUMPY"):
                 return "NumPy .npy", self._npy(stream, size)
             for magic, (what, remedy) in UNSUPPORTED.items():
@@ -152,11 +152,11 @@ class Reader:
         # In pieces, because unpacking all at once takes twice the memory.
         data = np.empty(length, np.uint8).data
         filled = sum(stream.readinto(data[at : at + 2**22]) for at in range(0, length, 2**22))
-        require(filled == length and not stream.read(1), "an array has the wrong length")
+        require(filled == length, "an array is cut short")
         return unpickle.array_from(data, dtype, shape, "F" if fortran else "C")
 
-    def _zip(self, stream: Any, size: int) -> tuple[str, Any]:
-        archive = zipfile.ZipFile(stream)
+    def _zip(self, data: bytes) -> tuple[str, Any]:
+        archive = zipfile.ZipFile(io.BytesIO(data))
         members, names = archive.infolist(), archive.namelist()
         root = next((name.removesuffix("data.pkl") for name in names if name.endswith("/data.pkl")), None)
         # Only deflate stops at the size asked for.
@@ -166,7 +166,7 @@ class Reader:
             raise InputError(
                 f"{self.options.name} is a zip archive other than .npz or .pt, which is not supported. {remedy}."
             )
-        self._spend(sum(member.file_size for member in members) - size)
+        self._spend(sum(member.file_size for member in members) - len(data))
         if root is not None:
             files = {member.filename: archive.open(member).read(member.file_size + 1) for member in members}
             if files.get(f"{root}byteorder", b"little") != b"little":
