@@ -82,7 +82,7 @@ def find_splits(content: Any, options: Options) -> Splits:
     """The sets of graphs in `content` by name, each a `GraphSet` or a list; the name is "" if it is just one."""
     if found := _find(content := _plain(content), options):
         return found
-    # Any table of small whole numbers could be edges, so this reading comes last.
+    # Any table of small whole numbers could be edges, so in a dict or a stack this reading comes last.
     named = {str(key): _plain(value) for key, value in content.items()} if is_dict(content) else {"": content}
     lists = {key: edge_lists(value) for key, value in named.items() if is_list(value) or len(shape_of(value)) == 3}
     return {key: graphs for key, graphs in lists.items() if graphs}
@@ -101,12 +101,13 @@ def _find(content: Any, options: Options) -> Splits:
         return read_frame(content, options)
     if is_list(content) and len(content) and is_edge_frame(content[0]):
         return {"": [graph for frame in content for graph in read_frame(frame, options)[""]]}
-    if is_list(content) and 2 <= len(content) <= 10 and (graphs := _in_tuple(list(content), options)) is not None:
+    if is_list(content) and 2 <= len(content) <= 10 and (graphs := _in_tuple(content, options)) is not None:
         return {"": graphs}
     if is_dict(content) and (graphs := _in_parallel_lists(content)) is not None:
         return {"": graphs}
-    if is_list(content) and (graphs := edge_lists(content)) and (_is_set(content) or is_graph(content)):
-        return {"": graphs}  # two edges, or three with weights, look like a matrix
+    if is_list(content) and (graphs := edge_lists(content)):
+        # Two edges look like a matrix, and so does an edge between nodes that are named by pairs.
+        return {"": graphs} if is_graph(content) or _is_set(content) or any(map(_is_set, content[:20])) else {}
     if _is_set(content) and not (is_list(content) and is_graph(content)):
         return {"": content}
     if is_graph(content):
@@ -117,25 +118,38 @@ def _find(content: Any, options: Options) -> Splits:
         return {}
     if all(is_list(item) and len(item) == 2 and np.isscalar(item[1]) for item in content):
         return {"": [item[0] for item in content]} if any(map(_is_set, content[:20])) else {}  # with classes
-    sets = {str(i): _plain(item) for i, item in enumerate(content) if _is_set(item)}
+    return _in_list(content, options)
+
+
+def _in_list(content: Any, options: Options) -> Splits:
+    """Sets in a list may be splits or batches, so they are joined only on request."""
+    sets, ignored = {}, []
+    for i, item in enumerate(content):
+        if is_list(item) and 2 <= len(item) <= 4 and (graphs := _in_tuple(item, options)) is not None:
+            sets[str(i)] = graphs
+        elif _is_set(item):
+            sets[str(i)] = _plain(item)
+        elif item is None or len(shape_of(item)) > 1:
+            ignored.append(i)
+    if sets and ignored:
+        options.note(f"items that hold no graphs are ignored: {quoted(ignored)}.")
     if len(sets) == 1:
         return {"": sets.popitem()[1]}
     return sets and sets | {"all": list(chain.from_iterable(sets.values()))}
 
 
-def _in_tuple(parts: list[Any], options: Options) -> Any:
+def _in_tuple(parts: Any, options: Options) -> Any:
     """The graphs of a PyG data set, of SPECTRE's, or of a stack that comes with types, masks or counts in any order."""
     first, second, *rest = parts
     if options.atoms and (entries := _molecule_tensors(parts)):
         return unpadded(entries.pop("e"), entries, "", options)
     if (is_dict(first) or hasattr(first, "edge_stores")) and len(parts) <= 4:
         pointers = [second.get(key) for key in ("edge_index", "adj")] if is_dict(second) else []
-        collated = second is None or any(len(shape_of(value)) == 1 and len(value) > 1 for value in pointers)
-        return (
-            [uncollated(first, second, *rest[:1])]
-            if collated and fields_of(first).keys() & {"edge_index", "adj"}
-            else None
-        )
+        # A data set of one graph has None for its slices. In a list, None would be a failed sample.
+        alone = second is None and isinstance(parts, tuple)
+        collated = alone or any(len(shape_of(value)) == 1 and len(value) > 1 for value in pointers)
+        if collated and fields_of(first).keys() & {"edge_index", "adj"}:
+            return [uncollated(first, second, *rest[:1])]
     if len(parts) in (8, 10) and _is_set(first) and not is_graph(first) and len(shape_of(parts[-7])) == 2:
         # Eigenvalues, eigenvectors, node counts and four numbers come last. QM9 starts with bonds, matrices and atoms.
         if any(map(shape_of, parts[-4:])):
@@ -186,9 +200,9 @@ def _in_parallel_lists(entries: Mapping[Any, Any]) -> list[dict[str, Any]] | Non
 def _in_dict(entries: dict[str, Any], options: Options) -> Splits:
     splits, singles = {}, []
     for key, value in entries.items():
-        if (is_graph(value) and _in_parallel_lists(value if isinstance(value, dict) else {}) is None) or (
-            isinstance(value, np.ndarray) and value.ndim == 2 and value.dtype != object
-        ):
+        parallel = is_dict(value) and _in_parallel_lists(value) is not None
+        table = isinstance(value, np.ndarray) and value.ndim == 2 and value.dtype != object
+        if table or (is_graph(value) and not parallel):
             singles += [key] * (not key.endswith(".weight") and key != "weight")  # a model's, in a checkpoint
         elif not any(pattern.fullmatch(role(key)[1]) for pattern in (MASKS, TYPES)):
             inside = _find(value, options)
@@ -204,11 +218,17 @@ def _in_dict(entries: dict[str, Any], options: Options) -> Splits:
             elif found := find_splits(entries[key], options).get(""):
                 splits[key] = found
         return splits
-    if not any(is_graph(entries[key]) for key in singles):
+    items = [entries[key] for key in singles]
+    typed = [key for key in singles if TYPES.fullmatch(role(key)[1]) and isinstance(entries[key], np.ndarray)]
+    if len(singles) == 2 and len(typed) == 1 and all(isinstance(item, np.ndarray) for item in items):
+        items = [items if typed == singles[:1] else items[::-1]]  # one graph, and its node types
+    elif len(singles) > 1:
+        items = edge_lists(items) or items
+    if not any(is_graph(item) or is_list(item) for item in items):
         return {}
     # A whole split may be one graph, or one PyG batch.
     if all(SPLIT.fullmatch(key) for key in singles):
-        return {key: [entries[key]] for key in singles}
+        return {key: [item] for key, item in zip(singles, items, strict=True)}
     if ignored := sorted(entries.keys() - set(singles)):
         options.note(f"entries that hold no graph are ignored: {quoted(ignored)}. Give a failed sample no nodes.")
-    return {"": [entries[key] for key in singles]}
+    return {"": items}

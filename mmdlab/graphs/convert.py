@@ -122,7 +122,7 @@ def _from_object(graphs: Any, options: Options) -> GraphSet:
     with interpreting(options.name):
         splits = find_splits(content, options)
         if len(splits) > 1:
-            raise several_sets(splits, "Give one of them.", options)
+            raise several_sets(splits, "Give one of them, or join them in one list.", options)
         if not splits and not is_list(content):
             raise no_graphs(content, options)
         # In a list where none was found, the first item that is no graph gets a message of its own.

@@ -21,8 +21,8 @@ from .records import EdgeList
 # Titles are matched in lower case, with letters and digits alone.
 ROLES = {
     "graph": r"(graph|g|sample|network)(id|idx|index|name|no|num|number)?",
-    "source": r"(source|src|from)(node)?(id)?|u|node1",
-    "target": r"(target|tgt|dst|dest|destination|to)(node)?(id)?|v|node2",
+    "source": r"(source|src|from)(node)?(id)?|u|node[1aiu]",
+    "target": r"(target|tgt|dst|dest|destination|to)(node)?(id)?|v|node[2bjv]",
 }
 SETS = re.compile(r"(split|set|subset|dataset|model|method|generator|run|seed|epoch)(name|id|idx|no|num|number)?")
 ROW_NUMBERS = re.compile(r"|unnamed\d+|index|(edge)?id|key")
@@ -106,6 +106,12 @@ def read_table(titles: list[str], rows: Rows, options: Options) -> dict[str, lis
             edges.append((source, target, {name: column[i] for name, column in attributes.items() if column[i] != ""}))
         else:
             edges.append((source, target))
+    blocks = sum(1 for _ in groupby(zip(ids, *sets, strict=True)))
+    if len(graphs) < blocks <= len(ids) / 2:
+        options.note(
+            "some graphs have their rows in several blocks, which are joined. "
+            "If those are different graphs, give them different names, or add a column split."
+        )
     splits: dict[str, list[EdgeList]] = {}
     for (split, _), parts in graphs.items():
         splits.setdefault(split, []).append(EdgeList(*parts))

@@ -30,8 +30,12 @@ def read_data(items: Iterable[Any], options: Options, first: int) -> list[Arcs]:
         g, fields = first + len(sizes), fields_of(item)
         if "edge_index" not in fields and fields.keys() & {"adj", "adj_t"}:
             fields, kind = _from_dense(fields, options, g), "matrix"
-        if not fields.keys() & {"edge_index", "x", "num_nodes"}:
-            raise options.error(g, f"has no edge_index, only {list(fields)[:8]}. Give graphs.")
+        # PyG needs no edge_index for a graph with no edges. A dict may have its edges under another name.
+        trusted = hasattr(item, "edge_stores") or all(map(_is_node_field, fields))
+        if "edge_index" not in fields and not (trusted and fields.keys() & {"x", "num_nodes"}):
+            raise options.error(
+                g, f"has no edge_index, only {list(fields)[:8]}. Name its edges that, or its matrix adj."
+            )
         index = as_array(fields.get("edge_index", ()))
         index = index if index.size else np.empty((2, 0), np.int64)
         if index.ndim != 2 or len(index) != 2 or index.dtype.kind not in "iuf" or not is_whole(index):
@@ -61,6 +65,10 @@ def read_data(items: Iterable[Any], options: Options, first: int) -> list[Arcs]:
     data |= _from_columns("edge", columns["edge"], count, options)
     u, v = np.concatenate(indices, axis=1)
     return [Arcs(np.array(sizes), u, v, kind, data)]
+
+
+def _is_node_field(key: Any) -> bool:
+    return key in NOT_COLUMNS | {"x", "pos", "z", "smiles", "name", "idx"} or "node" in str(key)
 
 
 def _node_column(fields: Mapping[str, Any]) -> str | None:

@@ -47,7 +47,8 @@ def edge_lists(items: Any) -> list[Any] | None:
         return [{"edge_index": item} for item in items]
     if not all(len(row) in (2, 3) for rows in filled for row in rows):
         return None
-    return [EdgeList(as_array(item).tolist() if hasattr(item, "shape") else list(item)) for item in items]
+    lists = (as_array(item).tolist() if hasattr(item, "shape") else item for item in items)
+    return [EdgeList([row for row in rows if row != [-1, -1]]) for rows in lists]  # which pads a stack of them
 
 
 def _rows(item: Any) -> list[Any] | None:
@@ -66,10 +67,16 @@ def _rows(item: Any) -> list[Any] | None:
 def is_record(value: Any) -> bool:
     if not is_dict(value):
         return False
-    if isinstance(value.get("nodes"), list):
+    if _nodes(value) is not None:
         edges = value.get("links", value.get("edges", value.get("adjacency")))
         return isinstance(edges, list) and all(isinstance(edge, dict | list | tuple) for edge in edges[:1])
     return "edge_index" not in value and (_is_cytoscape(value) or _is_neighbours(value))
+
+
+def _nodes(graph: Any) -> Any:
+    """The nodes that a record lists, or counts."""
+    nodes = next((graph[key] for key in ("nodes", "num_nodes", "n_nodes", "n") if key in graph), None)
+    return range(nodes) if type(nodes) is int else nodes if isinstance(nodes, list) else None
 
 
 def _is_cytoscape(value: Any) -> bool:
@@ -87,17 +94,16 @@ def _is_neighbours(value: Any) -> bool:
 
 def _node_link(graph: Any) -> tuple[list[Any], list[Any]]:
     """A node has "id", or is its name; an edge has "source" and "target", or is (u, v[, attributes])."""
-    if isinstance(graph.get("nodes"), list):
+    if (nodes := _nodes(graph)) is not None:
         if "adjacency" not in graph:
-            return graph["nodes"], graph["links" if "links" in graph else "edges"]
+            return nodes, graph["links" if "links" in graph else "edges"]
         rows = zip(graph["nodes"], graph["adjacency"], strict=True)
         return graph["nodes"], [(node["id"], edge["id"], edge) for node, row in rows for edge in row]
     if _is_cytoscape(graph):
         nodes, edges = ([entry["data"] for entry in graph["elements"][key]] for key in ("nodes", "edges"))
         # networkx writes a node's own name as its value, and names the ends of edges by that.
-        return [
-            {k: node[k] for k in node if k != "value"} | {"id": node.get("value", node["id"])} for node in nodes
-        ], edges
+        nodes = [node | {"id": node.get("value", node["id"])} for node in nodes]
+        return [{key: node[key] for key in node if key != "value"} for node in nodes], edges
     links = [(str(u), str(v), row[v] if isinstance(row, dict) else {}) for u, row in graph.items() for v in row]
     return list(map(str, graph)), links
 

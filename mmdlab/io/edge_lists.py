@@ -54,6 +54,8 @@ def read(text: str, options: Options) -> EdgeList:
     named = [i for i, row in enumerate(rows) if isinstance(row[0], str) and isinstance(row[1], str)]
     if named == [0] and len(rows) > 1:
         raise line_error(numbers[0], options, "could be a header or an edge. Remove it, or write source,target.")
+    if named[:1] == [0] and len(rows) > 1 and not {*rows[0][:2]} & {end for row in rows[1:] for end in row[:2]}:
+        options.note("a first line whose names never come again is read as an edge. Remove it if it is a header.")
     return _Headless(rows)
 
 

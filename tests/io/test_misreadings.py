@@ -60,8 +60,9 @@ def test_other_columns_are_named_and_make_no_splits(read):
 
 
 def test_merging_in_bulk_is_said(read):
-    with pytest.warns(InputWarning, match="96 repeated edges"):
+    with pytest.warns(InputWarning, match=r"96 repeated edges|several blocks") as caught:
         assert same(read(pd.concat([table(TREES)] * 2).to_csv()), TREES)
+    assert len(caught) == 2
     with pytest.warns(InputWarning, match="both directions.*directed=True"):
         read("graph,source,target\n0,0,1\n0,1,0\n0,1,2\n")
     with pytest.warns(InputWarning, match="isolated nodes"):
@@ -182,6 +183,18 @@ def test_what_is_left_out_of_a_file_is_said(read):
         as_graphs({"adj": np.ones((2, 3, 3)), "colours": np.full((2, 3), 7)})
     with pytest.warns(InputWarning, match=r"ignored in the folder: 'b\.pkl'"):
         read({"a.g6": "Dhc\n", "b.pkl": pickle.dumps(TREES[0])}, "folder")
+
+
+def test_no_graph_vanishes_or_appears(read):
+    with pytest.raises(InputError, match=r"Graph 1 .*NoneType"):
+        as_graphs([Data(edge_index=torch.tensor([[0, 1], [1, 0]])), None])
+    with pytest.raises(InputError, match="no edge_index"):
+        as_graphs([{"x": np.ones(2), "A": 1 - np.eye(2)}])
+    with pytest.warns(InputWarning, match="ignored: 1"):
+        as_graphs([np.zeros((2, 3, 3)), None])
+    assert as_graphs({"A": 1 - np.eye(3), "X": np.eye(3)}).n_edges.tolist() == [3]
+    with pytest.warns(InputWarning, match="if it is a header"):
+        read("left,right\nx,y\ny,z\n", "a.edgelist")
 
 
 @pytest.mark.parametrize("count", [2, 3, 4])

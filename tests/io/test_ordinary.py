@@ -80,6 +80,10 @@ FORMS = {
     "both in a dict each": lambda: [{"x": x, "adj": e} for x, e in zip(X, E, strict=True)],
     "none edge lists": lambda: [list(graph.edges) for graph in TYPED],
     "none edge lists in a split": lambda: {"test": [list(graph.edges) for graph in TYPED]},
+    "none edge arrays by name": lambda: {f"g{g}": np.argwhere(np.triu(e)) for g, e in enumerate(E)},
+    "none edge arrays, padded": lambda: np.stack([np.r_[np.argwhere(np.triu(e)), np.full((5, 2), -1)][:5] for e in E]),
+    "none edges between pairs": lambda: [[((u, 0), (v, 0)) for u, v in sorted(g.edges, key=max)] for g in TYPED],
+    "none edges and a count": lambda: [{"edges": list(g.edges), "num_nodes": len(g)} for g in TYPED],
     "none edge arrays": lambda: [np.argwhere(np.triu(e)) for e in E],
     "both bare edge_index and more": lambda: {key: [data[key] for data in DATAS] for key in DATAS[0].keys()},  # noqa: SIM118
     "none bare edge_index": lambda: [data.edge_index for data in DATAS],
@@ -106,6 +110,11 @@ def test_a_form_is_read_in_memory_and_from_a_file(tmp_path, form):
     torch.save(content := FORMS[form](), tmp_path / "a.pt")
     assert as_graphs(content).fingerprint() == expected
     assert read_graphs(tmp_path / "a.pt").fingerprint() == expected
+
+
+def test_batches_with_masks_are_joined_on_request(tmp_path):
+    torch.save([(HOT_X[part], HOT_E[part], MASK[part]) for part in (slice(2), slice(2, 3))], tmp_path / "a.pt")
+    assert read_graphs(tmp_path / "a.pt:all").fingerprint() == TYPED.fingerprint()
 
 
 def test_edge_views_and_generators():
