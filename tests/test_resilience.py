@@ -5,13 +5,14 @@ import os
 import subprocess
 import sys
 import threading
+import warnings
 
 import networkx as nx
 import numpy as np
 import pytest
 from numba.core.caching import IndexDataCacheFile
 
-from mmdlab import InputError, descriptors, read_graphs, write_graphs
+from mmdlab import InputError, descriptors, evaluate, read_graphs, write_graphs
 from mmdlab._utils.threads import compiled
 
 GRAPHS = [nx.path_graph(n) for n in range(2, 8)]
@@ -98,3 +99,11 @@ except mmdlab.InputError as error:
 """
     message = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert "not enough memory" in message and "95.4 MiB" in message and "damaged" not in message
+
+
+@pytest.mark.parametrize("graphs", [[nx.path_graph(9)] * 14, [nx.cycle_graph(n) for n in range(8, 22)]])
+def test_graphs_that_are_all_alike_raise_no_library_warning(graphs):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        evaluate(graphs, {"same": graphs})
+    assert {warning.category.__name__ for warning in caught} <= {"InputWarning"}

@@ -46,11 +46,27 @@ def read_graphs(
 ) -> GraphSet:
     """Read the graphs in a file or folder, telling its format from its content. No code in it is run.
 
-    split: which of the file's sets to read; "planar.pkl:test" says the same.
-    blank_lines: in a file of SMILES, "invalid" counts them as failed samples, and "skip" skips them without a warning.
-    max_bytes: the limit on the size after decompression.
+    Parameters
+    ----------
+    path
+        A file or folder in one of the formats of docs/formats.md.
+    split
+        Which of the file's sets to read. The path "planar.pkl:test" says the same.
+    name
+        What messages call the set; by default its path.
+    directed, weighted, symmetrize, threshold, drop_isolated, largest_component, node_label, edge_label
+        As in `as_graphs`.
+    atoms, bonds, stereo, max_nodes, max_edges
+        As in `as_graphs`.
+    blank_lines
+        In a file of SMILES, "invalid" counts them as failed samples, and "skip" skips them without a warning.
+    max_bytes
+        The limit on the size after decompression.
 
-    The other options are those of `as_graphs`, and docs/formats.md lists the formats.
+    Returns
+    -------
+    GraphSet
+        Its `notes` say what was ignored or guessed, and each of them is also an `InputWarning`.
     """
     path, split = _locate(path, split)
     options = Options(
