@@ -11,7 +11,7 @@ import torch
 from torch_geometric.data import Data, InMemoryDataset
 from torch_geometric.datasets import TUDataset
 
-from mmdlab import InputError, InputWarning, as_graphs, read_graphs
+from mmdlab import InputError, InputWarning, as_graphs, evaluate, read_graphs
 
 pytestmark = pytest.mark.filterwarnings("error::mmdlab.InputWarning")
 
@@ -174,6 +174,14 @@ def test_what_is_guessed_or_ignored_is_said():
             as_graphs(graphs)
     with pytest.warns(InputWarning, match="ignored on the nodes: 'pos'"):
         as_graphs([Data(edge_index=torch.tensor([[0, 1], [1, 0]]), pos=torch.rand(2, 3))])
+
+
+def test_networkx_block_models_are_judged_and_their_notes_reach_the_result(recwarn):
+    chances = [[0.3, 0.005], [0.005, 0.3]]
+    graphs = [nx.stochastic_block_model([25, 25], chances, seed=seed) for seed in range(24)]
+    result = evaluate(graphs[:12], {"ours": graphs[12:]})
+    assert result.summary["valid"].notna().all()
+    assert sum("'block'" in warning for warning in result.warnings) == 2
 
 
 def test_what_is_left_out_of_a_file_is_said(read):
