@@ -11,7 +11,7 @@ from .readings import Readings
 TRAIN, REAL = "Training set", "Real graphs"
 FLOOR, COPIES = "†", "‡"
 FOOTNOTES = {
-    FLOOR: "On its floor: the kernel is so narrow that any samples of this size score about the same.",
+    FLOOR: "On its floor: the kernel is so narrow that this score mostly reflects the sizes of the sets.",
     COPIES: "Many of these samples are near copies of real graphs.",
 }
 CONVENTIONS = {
