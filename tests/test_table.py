@@ -14,6 +14,9 @@ from mmdlab.datasets import generate
 from mmdlab.evaluation.columns import Column
 from mmdlab.evaluation.latex import escape
 from mmdlab.evaluation.table import _decimals, _number
+from mmdlab.metrics.leads import compare, with_their_ratio
+from mmdlab.metrics.protocols import PUBLISHED
+from mmdlab.metrics.scorer import Scorer
 
 TITLES = ["Degree", "Clustering", "Orbit", "Spectral", "Wavelet", "Ratio", "V.U.N."]
 GOOD, BAD, ODD = "β-VAE (k≥3)", "模型 a_b 50% & <b>co</b>", "[runs]/lr=1e-4_" + "W" * 70 + '--$#~^\\{"é'
@@ -83,6 +86,26 @@ def test_only_the_preferred_model_is_bold_and_only_where_it_is_ahead(results, ev
     assert "copier" not in bold_rows(copied)
     assert ("", "Ratio") not in bold_columns(copied, 3)
     assert "‡ Many of these samples are near copies" in copied.caption
+
+
+@pytest.mark.parametrize(
+    ("family", "trials"), [("tree", 40), *(pytest.param(f, 200, marks=pytest.mark.slow) for f in ("planar", "tree"))]
+)
+def test_equally_bad_models_seldom_lead_in_a_published_score(family, trials):
+    """Their samples vary far more than real graphs do, so the real graphs' band would be no guide."""
+    real, rng, leads = generate(family, 200, nodes=16), np.random.default_rng(0), []
+    faulty = mmdlab.perturb(generate(family, 400, nodes=16, rng=1), "rewire_edges", 0.05)
+    model = mmdlab.GraphSet.join([faulty, generate("erdos_renyi", 100, nodes=16)])
+    for _ in range(trials):
+        scorer, order = Scorer(PUBLISHED["gran"], real[rng.permutation(200)[:40]]), rng.permutation(500)
+        drawn = {"a": model[order[:40]], "b": model[order[40:120]], "real": real[rng.permutation(200)[:40]]}
+        divisors = {"degree": 0.001, "clustering": 0.03}
+        leads.append(compare({k: [with_their_ratio(scorer.estimates(v), divisors)] for k, v in drawn.items()}))
+    found = pd.concat(leads).groupby(["a", "b", "descriptor"]).winner
+    false, true = (found.agg(lambda w, name=name: (w == name).mean()) for name in ("b", "real"))
+    print(false["a", "b"].to_dict(), true["b", "real"].to_dict())
+    assert false["a", "b"].max() <= 0.05 + 2 * (0.05 / trials) ** 0.5
+    assert true["b", "real", "ratio"] >= 0.8
 
 
 def test_a_score_on_its_floor_has_a_footnote(evaluators):

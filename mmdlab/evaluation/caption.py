@@ -20,14 +20,21 @@ CONVENTIONS = {
 }
 
 
+def _are(titles: Sequence[str]) -> str:
+    return f"{listed(titles)} {'is' if len(titles) == 1 else 'are'}"
+
+
 def _definitions(readings: Readings, columns: Sequence[Column]) -> list[str]:
     keys, sentences = [each.key for each in columns], []
     if "mmd2" in keys:
         sentences.append("MMD² is the calibrated ranking score.")
-    if scores := [each.title for each in columns if each.key in readings.scores]:
-        estimator = "unbiased" if readings.protocol == "calibrated" else "biased"
-        verb = "is" if len(scores) == 1 else "are"
-        sentences.append(f"{listed(scores)} {verb} {estimator} MMD² under the {readings.protocol} protocol.")
+    for published, words in (
+        (True, f"biased MMD² under the {readings.protocol}"),
+        (False, "unbiased MMD² under the calibrated"),
+    ):
+        scores = [each for each in columns if each.key in readings.scores]
+        if titles := [each.title for each in scores if (each.key in readings.published) == published]:
+            sentences.append(f"{_are(titles)} {words} protocol.")
     if "ratio" in keys:
         convention = CONVENTIONS[readings.result.settings["ratio"]]
         sentences.append(f"Ratio is the mean of each MMD² over the training set's, by {convention}.")
@@ -39,7 +46,7 @@ def _definitions(readings: Readings, columns: Sequence[Column]) -> list[str]:
         sentences.append(f"PGD uses {classifier}{caution}.")
     if shares := [each.title for each in columns if each.share]:
         pooled = ", with the runs pooled" * bool(readings.runs.empty and readings.summary.runs.max() > 1)
-        sentences.append(f"{listed(shares)} {'is' if len(shares) == 1 else 'are'} in per cent{pooled}.")
+        sentences.append(f"{_are(shares)} in per cent{pooled}.")
     return sentences
 
 
@@ -47,16 +54,18 @@ def _span(counts: pd.Series) -> str:
     return f"{counts.min():,}" if counts.min() == counts.max() else f"{counts.min():,} to {counts.max():,}"
 
 
-def _sizes(readings: Readings, columns: Sequence[Column]) -> str:
+def _sizes(readings: Readings) -> str:
     runs, sizes = readings.summary.runs, readings.sizes
-    text = f"{_span(runs)} run{'s' * bool(runs.max() > 1)} of {_span(sizes)} scored samples"
-    text += f" against {readings.result.settings['reference']['graphs']:,} real graphs"
-    if readings.protocol != "calibrated" and sizes.max() > 1.2 * sizes.min():
-        text += ", and biased scores favour the larger samples"
-    if "ratio" in [each.key for each in columns]:
-        low, high = (readings.means(key)[readings.typical] for key in ("ratio_low", "ratio_high"))
-        text += f"; {sizes[readings.typical]:,} fresh real graphs get a Ratio of {low:.1f} to {high:.1f} (95% range)"
+    text = f"A model has {_span(runs)} run{'s' * bool(runs.max() > 1)} of {_span(sizes)} scored samples"
+    text += f", against {readings.result.settings['reference']['graphs']:,} real graphs"
+    if readings.published and sizes.max() > 1.2 * sizes.min():
+        text += "; biased scores favour the larger samples"
     return text + "."
+
+
+def _real_range(readings: Readings) -> str:
+    low, high = (readings.means(key)[readings.typical] for key in ("ratio_low", "ratio_high"))
+    return f"{low:.1f} to {high:.1f} for {readings.sizes[readings.typical]:,} graphs"
 
 
 def _by_dataset(said: Mapping[str, Sequence[str]]) -> list[str]:
@@ -71,11 +80,14 @@ def _by_dataset(said: Mapping[str, Sequence[str]]) -> list[str]:
 def caption(readings: Mapping[str, Readings], rows: Sequence[Row], groups: Sequence[Group]) -> str:
     cells = [cell for group in groups for cells in group.cells.values() for cell in cells]
     sentences = _by_dataset({name: _definitions(readings[name], list(shown)) for name, shown in groups})
-    sentences += _by_dataset({name: [_sizes(readings[name], list(shown))] for name, shown in groups})
+    sentences += _by_dataset({name: [_sizes(each)] for name, each in readings.items()})
     if any(cell.spread for cell in cells):
         sentences.append("Values are means ± the standard deviation over runs.")
     if any(row.real and row.name.startswith(REAL) for row in rows):
-        sentences.append(f"“{REAL}” is what a perfect model can expect; its shares are those of the test set.")
+        sentences.append(f"“{REAL}” is what a perfect model can expect, with the test set's own shares.")
+    if with_ratio := [name for name, shown in groups if column("ratio") in shown]:
+        ranges = [_real_range(readings[name]) + f" on {name}" * (len(groups) > 1) for name in with_ratio]
+        sentences.append(f"Its Ratio has a 95% range of {listed(ranges)}.")
     if any(row.bold for row in rows) or any(cell.bold for cell in cells):
         sentences.append("Bold marks the model that the verdict prefers, and the columns where a test shows it ahead.")
     sentences += [f"{mark} {note}" for mark, note in FOOTNOTES.items() if any(mark in cell.marks for cell in cells)]

@@ -156,7 +156,7 @@ def latex(rows: Sequence[Row], groups: Sequence[Group], caption: str) -> str:
     body = "\n\\midrule\n".join("\n".join(_band(rows, band, stacked, crowded)) for band in bands)
     lines = [
         "% Needs the booktabs package, and graphicx if it is to shrink to the width of the text.",
-        r"\noindent\begin{minipage}{\linewidth}",
+        r"\noindent\begin{minipage}{\linewidth}\smallskip",
         rf"\centering\small\setlength{{\tabcolsep}}{{{2.5 if crowded else 4}pt}}",
         *[STACKED] * (r"\stacked{" in body),
         rf"\sbox0{{\begin{{tabular}}{{@{{}}l{layout}}}",

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import fisher_exact, ttest_ind_from_stats
 
+from ..metrics.protocols import PUBLISHED
 from ..mmd.permutation import ALPHA
 from .columns import COLUMNS, Column
 from .comparison import Comparison
@@ -23,6 +24,7 @@ class Readings:
         self.runs = result.tables.get("runs", pd.DataFrame())
         scores = result.scores[(result.scores.protocol == self.protocol) & (result.scores.descriptor != "ranking")]
         self.scores = {name: rows.set_index("model") for name, rows in scores.groupby("descriptor", sort=False)}
+        self.published = [m.descriptor for m in PUBLISHED[self.protocol].measures] if self.protocol in PUBLISHED else []
         self.rates = {name: rows.set_index("model") for name, rows in result.rates.groupby("rate")}
 
     @property
@@ -75,7 +77,7 @@ class Readings:
         """What fresh real graphs get in place of the samples."""
         if key in self.rates:
             return self.rates[key].real.iloc[0]
-        if (self.protocol == "calibrated" and key in self.scores) or key == "mmd2":
+        if key == "mmd2" or (key in self.scores and key not in self.published):
             return 0.0  # the estimator is unbiased
         return self.means(f"{key}_real")[self.typical]
 
@@ -88,37 +90,24 @@ class Readings:
         return not self.on_floor(column.key, model) and all(self._beats(column, model, rival) for rival in rivals)
 
     def _beats(self, column: Column, model: str, rival: str) -> bool:
+        """By a test over the samples, and by one over the runs. Each that exists must pass, and one must exist."""
         key, pair = column.key, [model, rival]
-        if key == "mmd2":
-            pairs = self.result.pairs
-            return bool((pairs.winner[pairs.a.isin(pair) & pairs.b.isin(pair)] == model).any())
+        if key == "mmd2":  # this test allows for the runs itself
+            return _won(self.result.pairs, model, rival)
         means, spreads = self.means(key)[pair].to_numpy(), self.spreads(key)[pair].to_numpy()
         if not (means[0] > means[1] if column.higher else means[0] < means[1]):
             return False
-        # A share that is the same in every run has no spread, but its counts still vary by chance.
-        if key in self.rates and not _counts_differ(self.rates[key].loc[pair]):
-            return False
+        passed, leads = [], self.result.tables.get("leads")
+        if key in self.rates:
+            rates = self.rates[key].loc[pair]
+            passed.append(fisher_exact(np.column_stack((rates["count"], rates.total - rates["count"]))).pvalue <= ALPHA)
+        elif leads is not None and key in leads.descriptor.to_numpy():
+            passed.append(_won(leads[leads.descriptor == key], model, rival))
         if np.isfinite(spreads).all() and spreads.any():
             ours, theirs = zip(means, spreads, self.summary.runs[pair], strict=True)
-            return ttest_ind_from_stats(*ours, *theirs, equal_var=False).pvalue / 2 <= ALPHA
-        if key in self.rates:
-            return True
-        # A biased MMD is a distance between sets. Two samples of one model therefore differ in their distance from
-        # the reference by no more than their distance from each other, which the real graphs' band bounds.
-        return math.sqrt(max(means[1], 0)) - math.sqrt(max(means[0], 0)) > math.sqrt(self._noise(key, pair))
-
-    def _noise(self, key: str, pair: list[str]) -> float:
-        """The top of the band for two real sets of these models' sizes; infinite for what is no biased MMD²."""
-        if key == "ratio":
-            high = self.means("ratio_high")[pair]
-        elif key in self.scores and self.protocol != "calibrated":
-            high = self.scores[key].band_high[pair]
-        else:
-            return math.inf
-        inverse = 1 / self.sizes[pair]
-        return max((high * inverse.sum() / (inverse + 1 / self.result.settings["reference"]["graphs"])).max(), 0)
+            passed.append(ttest_ind_from_stats(*ours, *theirs, equal_var=False).pvalue / 2 <= ALPHA)
+        return bool(passed) and all(passed)
 
 
-def _counts_differ(rates: pd.DataFrame) -> bool:
-    table = np.column_stack((rates["count"], rates.total - rates["count"]))
-    return fisher_exact(table).pvalue <= ALPHA
+def _won(pairs: pd.DataFrame, model: str, rival: str) -> bool:
+    return bool((pairs.winner[(pairs.a == rival) | (pairs.b == rival)] == model).any())

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from .._utils.errors import InputError
+from ..metrics.protocols import PUBLISHED
 from .caption import COPIES, FLOOR, REAL, TRAIN, caption
-from .columns import MOLECULE_DEFAULTS, Cell, Column, Group, Row, column
+from .columns import COLUMNS, MOLECULE_DEFAULTS, Cell, Column, Group, Row, column
 from .comparison import Comparison
 from .latex import latex
 from .readings import Readings
@@ -21,7 +22,8 @@ STYLE = """<style>
 div.mmdlab-paper {overflow-x: auto}
 div.mmdlab-paper table {border-collapse: collapse; margin: .8em 0; font-size: .88em; font-variant-numeric: tabular-nums}
 div.mmdlab-paper th, div.mmdlab-paper td {padding: .3em .55em; text-align: right; border-bottom: 1px solid #8884}
-div.mmdlab-paper td {white-space: nowrap}
+div.mmdlab-paper td {white-space: nowrap; vertical-align: top}
+div.mmdlab-paper td small {display: block; opacity: .75}
 div.mmdlab-paper thead th {border-bottom: 2px solid #8889; vertical-align: top}
 div.mmdlab-paper th[colspan] {text-align: center}
 div.mmdlab-paper th small {display: block; font-weight: normal; opacity: .75}
@@ -65,15 +67,14 @@ class Table:
         columns = [pair for group in self._groups for pair in group.cells.items()]
         spans = "".join(f'<th colspan="{len(cells)}">{escape(dataset)}</th>' for dataset, cells in self._groups)
         titles = "".join(
-            f"<th>{escape(each.title)}&nbsp;{each.arrow}<small>{escape(each.meaning)}{', %' * each.share}</small></th>"
+            f"<th>{escape(each.title)}&nbsp;{each.arrow}<small>{escape(each.meaning)}{'&nbsp;(%)' * each.share}</small></th>"
             for each, _ in columns
         )
         head = f"<tr><th></th>{spans}</tr>" * any(group.dataset for group in self._groups)
         head += f"<tr><th>Model</th>{titles}</tr>"
         body = ""
         for i, row in enumerate(self._rows):
-            entries = [(row.name, row.bold), *((_text(cells[i]), cells[i].bold) for _, cells in columns)]
-            line = "".join(f"<td><b>{escape(x)}</b></td>" if bold else f"<td>{escape(x)}</td>" for x, bold in entries)
+            line = "".join(map(_html, [Cell(row.name, bold=row.bold), *(cells[i] for _, cells in columns)]))
             body += f"<tr{' class=real' * row.real}>{line}</tr>\n"
         # The two classes keep JupyterLab from reading a dollar sign in a name as a formula.
         return (
@@ -98,17 +99,22 @@ def _text(cell: Cell) -> str:
     return (cell.value or MISSING) + f" ± {cell.spread}" * bool(cell.spread) + cell.marks
 
 
+def _html(cell: Cell) -> str:
+    value = f"<b>{escape(cell.value)}</b>" if cell.bold else escape(cell.value or MISSING)
+    return f"<td>{value}{cell.marks}{f' <small>± {cell.spread}</small>' * bool(cell.spread)}</td>"
+
+
 def _default_keys(readings: Readings) -> list[str]:
-    """What papers print. Where V.U.N. cannot be had, those of its parts that can."""
-    keys = readings.keys
-    if "nspdk" in keys:
-        wanted = [*MOLECULE_DEFAULTS, *(readings.scores if readings.protocol != "calibrated" else ["mmd2"])]
-    else:
-        wanted = [*readings.scores, "mmd2" if readings.protocol == "calibrated" else "ratio"]
-        wanted += ["vun"] if "vun" in keys else ["valid", "unique", "novel"]
-    return sorted(
-        (key for key in keys if key in {*wanted, "pgd"}), key=lambda key: key not in readings.scores and key != "mmd2"
-    )
+    """What papers print, and the user's own descriptors. Where V.U.N. cannot be had, those of its parts that can."""
+    keys, molecules = readings.keys, readings.result.tables.get("molecules")
+    printed = {measure.descriptor for protocol in PUBLISHED.values() for measure in protocol.measures}
+    own = [key for key in readings.scores if key not in COLUMNS]
+    wanted = {*readings.published, *own, "ratio" if readings.published else "mmd2", "pgd"}
+    if molecules is None:
+        wanted |= {*printed, "labels"} | ({"vun"} if "vun" in keys else {"valid", "unique", "novel"})
+    else:  # without NSPDK, the user has chosen the metrics
+        wanted |= {"valid", *(MOLECULE_DEFAULTS if "nspdk" in keys else molecules.metric)}
+    return sorted(filter(wanted.__contains__, keys), key=lambda key: key != "mmd2" and key not in readings.scores)
 
 
 def _plain(name: object) -> str:

@@ -12,6 +12,7 @@ from sklearn.model_selection import StratifiedKFold
 from .. import descriptors
 from .._utils.errors import InputError
 from .._utils.randomness import Seed, seed_of, subsample
+from ..descriptors.limits import check_work
 from ..descriptors.random_gin import random_gin
 from ..descriptors.scaling import standardiser
 from ..graphs import GraphSet
@@ -71,6 +72,8 @@ def discrepancy(reference: GraphSet, samples: GraphSet, classifier: Any, seed: i
     """`pgd` of two sets whose graphs all have nodes."""
     size, rng = min(len(reference), len(samples)), np.random.default_rng((seed, 1))
     reference, samples = subsample(reference, size, rng), subsample(samples, size, rng)
+    check_work(reference, "reference")
+    check_work(samples, "samples")
     features = {name: (describe(reference), describe(samples)) for name, describe in DESCRIPTORS.items()}
     with warnings.catch_warnings():
         if classifier is None:
@@ -128,11 +131,17 @@ def pgd(reference: Any, samples: Any, *, classifier: Any = None, rng: Seed = 0) 
     return discrepancy(*sets, classifier, seed_of(rng))
 
 
+@once
+def _reference(real: Real) -> GraphSet:
+    """In the order in which it was given, like the samples, since the published halves go by position."""
+    return real.reference.given.nonempty()
+
+
 def _score(real: Real, samples: GraphSet) -> float:
     if (size := min(len(real.reference.graphs), len(samples))) < LEAST:
         raise InputError(f"It needs {LEAST} graphs a side, and has {size}.")
     samples = subsample(samples, MOST, real.rng("pgd"))
-    return discrepancy(real.reference.graphs, samples, classifier_of(real.options["pgd"]), real.seed).score
+    return discrepancy(_reference(real), samples, classifier_of(real.options["pgd"]), real.seed).score
 
 
 @once
@@ -150,7 +159,7 @@ def for_model(real: Real, model: Model) -> Findings:
     m, sizes = len(real.reference.graphs), [len(run.graphs) for run in model.runs]
     used, notes = min(m, round(np.mean(sizes)), MOST), []
     try:
-        scores, of_real = [_score(real, run.graphs) for run in model.runs], _of_real_graphs(real, used)
+        scores, of_real = [_score(real, run.given.nonempty()) for run in model.runs], _of_real_graphs(real, used)
     except InputError as error:  # too few graphs, or too dense ones: the other models and metrics still count
         scores, of_real, notes = [np.nan] * len(sizes), np.nan, [f"{model.name} has no PGD. {error}"]
     return Findings(

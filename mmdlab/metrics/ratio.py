@@ -81,6 +81,11 @@ def _baseline(real: Real) -> dict[str, float]:
     return {measure.descriptor: scores[measure.descriptor] for measure in PUBLISHED[real.protocol].measures}
 
 
+def divisors_of(real: Real) -> dict[str, float]:
+    """Empty where there is no Ratio."""
+    return divisors(_baseline(real), real.options["ratio"]) if real.options["ratio"] else {}
+
+
 def with_ratio(real: Real, scores: dict[str, float]) -> dict[str, float]:
     """One run's scores, and their Ratio where there is one."""
     convention = real.options["ratio"]
@@ -114,7 +119,7 @@ def for_model(real: Real, model: Model) -> Findings:
     # Each size takes its own draws, so a model's runs share those of their mean size.
     n = round(np.mean([len(run.graphs) for run in model.runs]))
     ratios = [with_ratio(real, scores)["ratio"] for scores in run_scores(real, real.protocol, model)]
-    of_real, terms = _of_real_graphs(real, n), list(divisors(_baseline(real), convention))
+    of_real, terms = _of_real_graphs(real, n), divisors_of(real)
     no_terms = (
         "There is no Ratio: all of the training set's scores round to 0.0000, and DeFoG's convention skips such terms. "
         "Bergmeister's convention keeps them."

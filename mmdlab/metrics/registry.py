@@ -7,6 +7,7 @@ FILES = [
     "two_sample",
     "scores",
     "ratio",
+    "leads",
     "pgd",
     "rewiring",
     "classifier",

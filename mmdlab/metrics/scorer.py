@@ -8,7 +8,7 @@ from ..descriptors.record import Descriptor, Measure
 from ..descriptors.registry import built_in
 from ..graphs import GraphSet
 from ..kernels import KERNELS, distances
-from ..mmd.estimator import Reference, profiles, range_bandwidths, range_mmd2
+from ..mmd.estimator import Estimate, Reference, profiles, range_bandwidths, range_mmd2
 from .protocols import Protocol
 
 
@@ -45,6 +45,11 @@ class Scorer:
             else:
                 scores[measure.descriptor] = float(side.mmd2(values, unbiased=self.protocol.unbiased)[0])
         return scores
+
+    def estimates(self, samples: GraphSet) -> dict[str, Estimate]:
+        """For each descriptor, the unbiased MMD² at its one bandwidth, with what each graph contributes."""
+        sides = {measure.descriptor: self._both_sides(samples, measure) for measure in self.protocol.measures}
+        return {name: side.estimates(values)[0] for name, (side, values) in sides.items()}
 
     def grams(self, graphs: GraphSet) -> dict[str, list[np.ndarray]]:
         """For each descriptor, the shifted Gram matrices of these graphs over which its MMD² is the largest."""
