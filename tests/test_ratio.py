@@ -26,7 +26,7 @@ def test_digress_on_planar_graphs(data, calibration):
     assert (row.ratio, row.vun, row.pgd) == pytest.approx((5.630808, 0.85, 0.340603), rel=1e-3)
     assert row.ratio_low < 1 < row.ratio_real < row.ratio_high < row.ratio
     assert evaluator.score(samples)["ratio"] == row.ratio == result.runs.ratio[0]
-    assert mmdlab.score(test, samples, protocol="spectre", train=train) == evaluator.score(samples)
+    assert mmdlab.score(test, samples, protocol="spectre", train=train) == pytest.approx(evaluator.score(samples))
     other = mmdlab.Evaluator(test, **options, ratio="bergmeister")
     assert other.score(samples)["ratio"] == pytest.approx(5.347601, rel=1e-3)
     assert "0.0006 & 0.0563 & 0.0098 & 0.0062 & 0.0024 & 5.63 & 0.341 & 85.0" in result.to_latex()

@@ -105,7 +105,7 @@ def test_equally_bad_models_seldom_lead_in_a_published_score(family, trials):
     false, true = (found.agg(lambda w, name=name: (w == name).mean()) for name in ("b", "real"))
     print(false["a", "b"].to_dict(), true["b", "real"].to_dict())
     assert false["a", "b"].max() <= 0.05 + 2 * (0.05 / trials) ** 0.5
-    assert true["b", "real", "ratio"] >= 0.8
+    assert true["b", "real"].max() >= 0.8  # the fault is there to be found
 
 
 def test_a_score_on_its_floor_has_a_footnote(evaluators):

@@ -21,7 +21,7 @@ class Readings:
         self.result, self.summary = result, result.summary
         self.protocol = result.settings["protocol"]
         self.preferred, self.copiers = result.preferred, copiers(result)
-        self.runs = result.tables.get("runs", pd.DataFrame())
+        self.runs = result.runs if len(result.runs) else pd.DataFrame()
         scores = result.scores[(result.scores.protocol == self.protocol) & (result.scores.descriptor != "ranking")]
         self.scores = {name: rows.set_index("model") for name, rows in scores.groupby("descriptor", sort=False)}
         self.published = [m.descriptor for m in PUBLISHED[self.protocol].measures] if self.protocol in PUBLISHED else []

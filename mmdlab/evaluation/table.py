@@ -66,10 +66,7 @@ class Table:
         """The table and its caption, with each column's meaning under its title."""
         columns = [pair for group in self._groups for pair in group.cells.items()]
         spans = "".join(f'<th colspan="{len(cells)}">{escape(dataset)}</th>' for dataset, cells in self._groups)
-        titles = "".join(
-            f"<th>{escape(each.title)}&nbsp;{each.arrow}<small>{escape(each.meaning)}{'&nbsp;(%)' * each.share}</small></th>"
-            for each, _ in columns
-        )
+        titles = "".join(_html_title(each) for each, _ in columns)
         head = f"<tr><th></th>{spans}</tr>" * any(group.dataset for group in self._groups)
         head += f"<tr><th>Model</th>{titles}</tr>"
         body = ""
@@ -97,6 +94,11 @@ class Table:
 
 def _text(cell: Cell) -> str:
     return (cell.value or MISSING) + f" ± {cell.spread}" * bool(cell.spread) + cell.marks
+
+
+def _html_title(column: Column) -> str:
+    meaning = escape(column.meaning) + "&nbsp;(%)" * column.share
+    return f"<th>{escape(column.title)}&nbsp;{column.arrow}<small>{meaning}</small></th>"
 
 
 def _html(cell: Cell) -> str:
