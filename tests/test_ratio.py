@@ -4,7 +4,9 @@ import pytest
 import mmdlab
 from mmdlab import InputError
 from mmdlab.datasets import generate
+from mmdlab.metrics.protocols import PUBLISHED
 from mmdlab.metrics.ratio import fresh_scores, ratio_of
+from mmdlab.metrics.scorer import Scorer
 
 
 @pytest.fixture(scope="module")
@@ -69,10 +71,7 @@ def test_fresh_real_graphs_fall_in_the_range_and_average_what_is_said(n):
     ("family", "n", "least"), [(f, n, c) for f in ("planar", "tree", "sbm") for n, c in ((40, 0.93), (400, 0.85))]
 )
 def test_the_range_holds_fresh_graphs_of_the_usual_families(family, n, least):
-    from mmdlab.metrics.protocols import PUBLISHED
-    from mmdlab.metrics.scorer import Scorer
-
-    graphs, rng, inside = generate(family, 900), np.random.default_rng(0), []
+    graphs, rng, found = generate(family, 900), np.random.default_rng(0), []
     grams = {name: gram for name, (gram,) in Scorer(PUBLISHED["spectre"], graphs[:5]).grams(graphs).items()}
 
     def scores(a, b):
@@ -86,9 +85,11 @@ def test_the_range_holds_fresh_graphs_of_the_usual_families(family, n, least):
         baseline = scores(reference, train)
         draws = fresh_scores({name: [gram[pool]] for name, gram in grams.items()}, baseline, (40, 128, n), rng)
         low, high = np.quantile(ratio_of({k: v.clip(0) for k, v in draws.items()}, baseline, "defog"), (0.025, 0.975))
-        inside.append(low <= ratio_of(scores(reference, fresh), baseline, "defog") <= high)
-    print(f"{family}, {n} samples: {np.mean(inside):.0%}")
-    assert np.mean(inside) >= least
+        ratio = ratio_of(scores(reference, fresh), baseline, "defog")
+        found.append((low <= ratio <= high, ratio))
+    inside, mean = np.mean(found, axis=0)
+    print(f"{family}, {n} samples: a mean Ratio of {mean:.2f}, inside the range {inside:.0%} of the time")
+    assert inside >= least
 
 
 def test_options_that_cannot_apply_are_refused():
