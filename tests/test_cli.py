@@ -1,5 +1,7 @@
+import html
 import inspect
 import json
+import pickle
 import re
 import subprocess
 import sys
@@ -72,6 +74,8 @@ def test_evaluate_leaves_a_self_contained_report_in_which_names_stay_text(files,
     assert not re.search(r"<b>x|<script|<link|https?://|src=\"(?!data:)|it/s", page)
     assert str(files) not in page
     assert page.index("Prefer") < page.index("<img")
+    assert html.escape((tmp_path / "table.tex").read_text(), quote=False).splitlines()[4] in page
+    assert all(f'<a href="{name}">' in page for name in RESULTS)
     saved = mmdlab.Evaluation.load(tmp_path / "results.json")
     assert pd.read_csv(tmp_path / "scores.csv").mmd2.tolist() == pytest.approx(saved.scores.mmd2.tolist())
 
@@ -176,6 +180,15 @@ def test_values_take_the_type_of_the_default(value, default, expected):
 )
 def test_model_names_and_runs(models, expected):
     assert model_files(models) == expected
+
+
+def test_notes_on_reading_name_the_model_and_not_its_folders(tmp_path):
+    graphs = generate("tree", 3, nodes=8).to_networkx()
+    for graph in graphs:
+        graph.nodes[0]["remark"] = "unused"
+    (tmp_path / "s.pkl").write_bytes(pickle.dumps(graphs))
+    (note,) = mmdlab.report.read_models({"ours": tmp_path / "s.pkl"})["ours"][0].notes
+    assert note.startswith("ours: ignored on the nodes")
 
 
 def test_inspect(files):

@@ -15,6 +15,9 @@ def test_an_installed_wheel_reports_on_its_own_example_without_torch(tmp_path):
     assert subprocess.check_output([sys.executable, "-c", where], **options) == f"{site / 'mmdlab/notebooks'}\n"
     printed = subprocess.check_output([sys.executable, site / "bin/mmdlab", "evaluate"], **options)
     result = mmdlab.Evaluation.load(tmp_path / "out/results.json")
-    assert set(result.summary.index) == {"GraphRNN", "GRAN", "EDP-GNN"}
+    assert set(result.summary.index) == {"GRAN", "EDP-GNN"}
+    usual = result.scores.query("protocol == 'gran' and not on_floor")
+    assert result.preferred == "GRAN"
+    assert usual.model[usual.groupby("descriptor").mmd2.idxmin()].nunique() == 2, "the usual scores should disagree"
     assert printed.startswith(result.conclusion[0])
     assert result.conclusion[0] in (tmp_path / "out/report.html").read_text(encoding="utf-8")

@@ -33,6 +33,8 @@ _KNOWN = (
     Column("orbit", "Orbit", "four-node patterns"),
     Column("spectral", "Spectral", "Laplacian eigenvalues", "Spec."),
     Column("wavelet", "Wavelet", "spectrum around nodes", "Wav."),
+    Column("edge_cycles", "Cycles", "shortest cycle at each edge"),
+    Column("shape", "Shape", "size, distances and pieces"),
     Column("weighted_spectral", "Weighted spectral", "eigenvalues, with weights", "W. spec."),
     Column("weighted_clustering", "Weighted clustering", "triangles, with weights", "W. clust."),
     Column("weights", "Weights", "edge weights"),

@@ -1,7 +1,7 @@
 """An evaluation's tables as text, HTML and CSV. Users' names stay text in each."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from html import escape
 
 import pandas as pd
@@ -13,10 +13,26 @@ from .conclusions import conclude
 REAL = "(real graphs)"
 MISSING = "–"
 SHARES = {"valid": "Valid", "unique": "Unique", "novel": "Novel", "near_copies": "Near copies"}
+MEANINGS = {
+    "Rank": "by score",
+    "MMD²": "ranking score ± its error",
+    "SD of runs": "spread over trainings",
+    "Real range": "a perfect model's, 95%",
+    "p": "≤ 0.05: unlike real graphs",
+    "As if rewired": "real edges moved to score so",
+    "JS bound": "0 to 1: how well a classifier tells",
+    "Closest in": "share of varied kernels",
+    "Valid": "keep the rule",
+    "Unique": "no repeat",
+    "Novel": "not trained on",
+    "Near copies": "of a real graph",
+    "Empty": "with no nodes",
+}
 STYLE = """<style>
 table.mmdlab {border-collapse: collapse; margin: .8em 0; font-size: .88em; font-variant-numeric: tabular-nums}
 table.mmdlab th, table.mmdlab td {padding: .3em .55em; text-align: right; border-bottom: 1px solid #8884}
-table.mmdlab thead th {border-bottom: 2px solid #8889; vertical-align: bottom}
+table.mmdlab thead th {border-bottom: 2px solid #8889; vertical-align: top}
+table.mmdlab th small {display: block; font-weight: normal; opacity: .75}
 table.mmdlab td {white-space: nowrap}
 table.mmdlab .text {text-align: left; white-space: normal}
 table.mmdlab td.text:first-child {min-width: 6.5em}
@@ -34,7 +50,7 @@ def _rewired(share: float) -> str:
     return ">100%" if math.isinf(share) else percent(share)
 
 
-def summary_table(result: Comparison) -> pd.DataFrame:
+def summary_table(result: Comparison, *, published: bool = True) -> pd.DataFrame:
     """The summary as strings, with a last row for real graphs. Rounding follows the errors."""
     summary = result.summary
     error = summary.error[summary.error > 1e-9].min()
@@ -43,34 +59,38 @@ def summary_table(result: Comparison) -> pd.DataFrame:
     columns = {
         "Rank": summary["rank"].map(str),
         "MMD²": summary.mmd2.map(number) + " ± " + summary.error.map(number),
-        "Run spread": summary.run_spread.map(number),
+        "SD of runs": summary.run_spread.map(number),
         "Real range": summary.band_low.map(number) + " to " + summary.band_high.map(number),
         "p": summary.pvalue.map("{:.3f}".format),
         "As if rewired": summary.rewired.map(or_missing(_rewired)),
         "JS bound": summary.js_bound.map(or_missing("{:.2f}".format)),
-        "Ranked first": summary.stability.map(percent),
+        "Closest in": summary.stability.map(percent),
         **{title: summary[rate].map(or_missing(percent)) for rate, title in SHARES.items()},
         "Empty": summary["empty"].map("{:,}".format),
     }
     real = {SHARES[row.rate]: or_missing(percent)(row.real) for row in result.rates.itertuples() if row.rate in SHARES}
     real["MMD²"] = number(summary.baseline.iloc[0])
-    if result.settings["protocol"] != "calibrated":
+    if published and result.settings["protocol"] != "calibrated":
         for descriptor, rows in result.scores.groupby("descriptor", sort=False):
             columns[f"{descriptor} MMD²"] = rows.set_index("model").mmd2.map("{:.3g}".format)
             real[f"{descriptor} MMD²"] = or_missing("{:.3g}".format)(rows.baseline.iloc[0])
     table = pd.DataFrame(columns, index=summary.index)
     idle = [name for name in table if (table[name] == MISSING).all()]
-    idle += ["Rank", "Ranked first"] * (len(summary) == 1) + ["Empty"] * (not summary["empty"].any())
+    idle += ["Rank", "Closest in"] * (len(summary) == 1) + ["Empty"] * (not summary["empty"].any())
     table = pd.concat([table, pd.DataFrame([real], index=[REAL])]).fillna("")
     return table.drop(columns=idle).rename_axis("Model").reset_index()
 
 
-def html_table(frame: pd.DataFrame, bold: tuple[int, str] | None = None) -> str:
+def html_table(
+    frame: pd.DataFrame, bold: tuple[int, str] | None = None, meanings: Mapping[str, str] | None = None
+) -> str:
     """A frame of strings; columns of words are set to the left. `bold` is a row number and a column."""
     wordy = {name for name in frame if frame[name].str.match(r"[^\d\s<>+–-]").any()} | {frame.columns[0]}
 
     def cell(tag: str, name: str, value: str, strong: bool = False) -> str:
         content = f"<b>{escape(value)}</b>" if strong else escape(value)
+        if tag == "th" and meanings and name in meanings:
+            content += f"<small>{escape(meanings[name])}</small>"
         return f"<{tag} class=text>{content}</{tag}>" if name in wordy else f"<{tag}>{content}</{tag}>"
 
     head = "".join(cell("th", name, str(name)) for name in frame)
@@ -86,12 +106,15 @@ def styled(markup: str) -> str:
     return f'{STYLE}<div class="tex2jax_ignore mathjax_ignore">{markup}</div>'
 
 
+def summary_html(result: Comparison, *, published: bool = True) -> str:
+    bold = (result.summary.index.get_loc(result.preferred), "MMD²") if result.preferred else None
+    return html_table(summary_table(result, published=published), bold, MEANINGS)
+
+
 def html(result: Comparison) -> str:
     headline, *lines = map(escape, conclude(result))
     points = "".join(f"<li>{line}</li>" for line in lines)
-    table = html_table(
-        summary_table(result), (result.summary.index.get_loc(result.preferred), "MMD²") if result.preferred else None
-    )
+    table = summary_html(result)
     cautions = "".join(f'<p class="caution">{escape(warning)}</p>' for warning in result.warnings)
     return styled(f'<p class="verdict">{headline}</p><ul>{points}</ul>{table}{cautions}')
 

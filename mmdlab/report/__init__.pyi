@@ -9,6 +9,7 @@ from .display import percent as percent
 from .display import say as say
 from .display import setup as setup
 from .display import show as show
+from .display import show_summary as show_summary
 from .display import versions as versions
 from .job import evaluate_files as evaluate_files
 from .outcome import Outcome as Outcome

@@ -18,7 +18,8 @@ from matplotlib.figure import Figure
 from .._utils.errors import check_count
 from .._utils.text import listed as listed
 from .._utils.text import percent as percent
-from ..evaluation.tables import MISSING, html_table, styled
+from ..evaluation.results import Evaluation
+from ..evaluation.tables import MISSING, html_table, styled, summary_html, summary_table
 from . import plots
 from .parameters import checked, literals
 
@@ -63,7 +64,7 @@ def _paragraph(text: str, markup: bool, attributes: str) -> dict[str, str]:
     return {"text/html": styled(f"<p {attributes}>{content}</p>"), "text/plain": text}
 
 
-def say(text: str, *, markup: bool = True) -> None:
+def say(text: str, *, markup: bool = True, caution: bool = False) -> None:
     """Show a computed paragraph.
 
     Parameters
@@ -72,8 +73,10 @@ def say(text: str, *, markup: bool = True) -> None:
         What to say. It is never read as HTML.
     markup : bool
         Whether ``**words**`` are set in bold. Turn it off for text that holds a user's names.
+    caution : bool
+        Whether it is a warning, which stands out in colour.
     """
-    display(_paragraph(text, markup, 'class="said"'), raw=True)
+    display(_paragraph(text, markup, 'class="caution"' if caution else 'class="said"'), raw=True)
 
 
 def opening() -> None:
@@ -118,7 +121,13 @@ def key_figure(figure: Figure, *, here: bool = True) -> None:
     return plt.close(figure)
 
 
-def show(frame: pd.DataFrame, *, digits: int = 3, formats: Mapping[str, Callable[..., str]] | None = None) -> None:
+def show(
+    frame: pd.DataFrame,
+    *,
+    digits: int = 3,
+    formats: Mapping[str, Callable[..., str]] | None = None,
+    meanings: Mapping[str, str] | None = None,
+) -> None:
     """Show a table.
 
     Parameters
@@ -129,6 +138,8 @@ def show(frame: pd.DataFrame, *, digits: int = 3, formats: Mapping[str, Callable
         The significant digits of a float.
     formats : dict, optional
         For some columns, a function from a value to its text.
+    meanings : dict, optional
+        For some columns, a few words to stand under the title.
     """
 
     def text(value: object, column: str) -> str:
@@ -144,7 +155,22 @@ def show(frame: pd.DataFrame, *, digits: int = 3, formats: Mapping[str, Callable
         [text(value, name) for value, name in zip(row, names, strict=True)] for row in flat.astype(object).to_numpy()
     ]
     table = pd.DataFrame(rows, columns=names, dtype=object)
-    display({"text/html": styled(html_table(table)), "text/plain": table.to_string(index=False)}, raw=True)
+    display(
+        {"text/html": styled(html_table(table, meanings=meanings)), "text/plain": table.to_string(index=False)},
+        raw=True,
+    )
+
+
+def show_summary(result: Evaluation) -> None:
+    """Show an evaluation's summary, with each column's meaning under its title.
+
+    Parameters
+    ----------
+    result : Evaluation
+        Its scores under a published protocol are left to `mmdlab.table`.
+    """
+    text = summary_table(result, published=False).to_string(index=False)
+    display({"text/html": styled(summary_html(result, published=False)), "text/plain": text}, raw=True)
 
 
 def versions(*extra: str) -> None:

@@ -1,23 +1,82 @@
 """The figures of the evaluation report. Each draws results, and computes none."""
 
 from collections.abc import Mapping
+from itertools import cycle
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
+from ..evaluation.results import Evaluation
 from ..mmd.permutation import ALPHA
 from ..selection.calibration import Calibration
-from .plots import REAL, plain
+from .plots import PALETTE, REAL, plain
 
 Palette = Mapping[str, str]
 BAND = "#d9d9d9"
+FLAWS = {"size": "wrong size", "empty": "empty", "copying": "copies", "uniqueness": "repeats", "validity": "invalid"}
 
-__all__ = ["BAND", "calibration_curves", "diagnosis", "gaps", "overlays", "pairs", "scores"]
+__all__ = ["BAND", "calibration_curves", "diagnosis", "gaps", "overlays", "pairs", "scores", "verdict"]
+
+
+def verdict(result: Evaluation, palette: Palette) -> Figure:
+    """Draw each model's ranking score with its flaws, and beside them, which model each published score favours.
+
+    Parameters
+    ----------
+    result : Evaluation
+        The comparison.
+    palette : dict
+        Each model's colour.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    summary, flawed = result.summary, result.checks[result.checks.flawed]
+    usual = result.scores[result.scores.protocol != "calibrated"]
+    # A score on its floor, or one that is the same for all, favours nobody.
+    usual = usual.groupby("descriptor").filter(lambda rows: not rows.on_floor.all() and np.ptp(rows.mmd2) > 1e-12)
+    height = 1.3 + 0.38 * max(len(summary), usual.descriptor.nunique())
+    figure, axes = plt.subplots(1, 2 if len(usual) else 1, figsize=(9.6, height), squeeze=False)
+    ax, labels = axes[0, 0], []
+    for y, (name, row) in enumerate(summary.iterrows()):
+        band = ax.barh(y, row.band_high - row.band_low, 0.6, left=row.band_low, color=BAND, linewidth=0)
+        ax.errorbar(row.mmd2, y, xerr=row.error, fmt="o", color=palette[name], zorder=3)
+        flaws = ", ".join(FLAWS.get(check, check) for check in flawed.check[flawed.model == name])
+        labels.append(plain(name) + f"\n({flaws})" * bool(flaws))
+    ax.set(yticks=range(len(labels)), yticklabels=labels, ylim=(len(labels) - 0.5, -0.5))
+    ax.set(title="The ranking score: left is closer", xlabel="MMD² ± its standard error")
+    ax.use_sticky_edges = False
+    ax.xaxis.set_major_locator(MaxNLocator(5))
+    if result.preferred:
+        ax.get_yticklabels()[summary.index.get_loc(result.preferred)].set_fontweight("bold")
+    if len(usual):
+        _favourites(axes[0, 1], usual, palette)
+    figure.legend([band], ["where a perfect model falls (95%)"], loc="outside lower left")
+    return figure
+
+
+def _favourites(ax: Axes, scores: pd.DataFrame, palette: Palette) -> None:
+    groups = scores.groupby("descriptor", sort=False)
+    for y, (_, rows) in enumerate(groups):
+        shares = rows.mmd2 / rows.mmd2.abs().max()
+        ax.scatter(shares, [y] * len(rows), c=[palette[model] for model in rows.model], zorder=3)
+        best = rows.model[shares.idxmin()]
+        ax.text(1.03, y, plain(best), color=palette[best], va="center", transform=ax.get_yaxis_transform())
+    ax.set(
+        yticks=range(len(groups)), yticklabels=[*map(plain, scores.descriptor.unique())], ylim=(len(groups) - 0.5, -0.5)
+    )
+    ax.set(
+        title="The usual scores, and who wins each",
+        xlabel=f"MMD² ÷ the highest model's (protocol “{scores.protocol.iloc[0]}”)",
+    )
+    ax.set_xlim(left=min(ax.get_xlim()[0], 0))
 
 
 def scores(table: pd.DataFrame, palette: Palette) -> Figure:
@@ -35,7 +94,7 @@ def scores(table: pd.DataFrame, palette: Palette) -> Figure:
     matplotlib.figure.Figure
     """
     panels, models = table.groupby("descriptor", sort=False), table.model.unique()
-    columns = len(panels) if len(panels) <= 5 else 4
+    columns = len(panels) if len(panels) <= 6 else 4
     lines = -(-len(panels) // columns)
     size = (9.6, lines * (1.0 + 0.32 * len(models)) + 0.3)
     figure, axes = plt.subplots(lines, columns, figsize=size, sharey=True, squeeze=False)
@@ -102,6 +161,9 @@ def diagnosis(table: pd.DataFrame, palette: Palette) -> Figure:
     flagged = table.property[table.pvalue <= ALPHA]
     varying = table.property[(table.effect != 0) | (table.property == "edges")]
     table = table[table.property.isin(varying[~varying.str.contains("label")]) | table.property.isin(flagged)]
+    # A set may have hundreds of attributes, so those that no model gets wrong are left out.
+    faulty = table.property[table.pvalue <= ALPHA]
+    table = table[table.property.isin(faulty) | ~table.property.str.contains("attribute")]
     names, models = table.property.unique().tolist(), table.model.unique()
     figure, ax = plt.subplots(figsize=(8, 0.9 + 0.24 * len(names)))
     for i, (model, rows) in enumerate(table.groupby("model", sort=False)):
@@ -109,7 +171,12 @@ def diagnosis(table: pd.DataFrame, palette: Palette) -> Figure:
         faces = np.where(rows.pvalue <= ALPHA, palette[model], "white")
         ax.scatter(rows.effect, y, c=faces, edgecolors=palette[model], s=28, zorder=3)
     ax.axvline(0, color=REAL, linewidth=1)
-    ax.set(yticks=range(len(names)), yticklabels=names, ylim=(len(names) - 0.4, -0.6), xlim=(-2.1, 2.1))
+    ax.set(
+        yticks=range(len(names)),
+        yticklabels=[name.replace("$", r"\$") for name in names],
+        ylim=(len(names) - 0.4, -0.6),
+        xlim=(-2.1, 2.1),
+    )
     ax.autoscale(axis="x", enable=bool(table.effect.abs().max() > 2))
     ax.set_xlabel("samples − real graphs, in standard deviations")
     handles = [Line2D([], [], marker="o", linestyle="", color=palette[model], label=plain(model)) for model in models]
@@ -183,7 +250,7 @@ def overlays(means: Mapping[str, Mapping[str, np.ndarray]], real: Mapping[str, n
 
 
 def calibration_curves(calibration: Calibration) -> Figure:
-    """Draw how each descriptor's selected kernel responds to each perturbation.
+    """Draw how the ranking kernel, and each descriptor's selected one, respond to each perturbation.
 
     Parameters
     ----------
@@ -194,16 +261,17 @@ def calibration_curves(calibration: Calibration) -> Figure:
     -------
     matplotlib.figure.Figure
     """
-    curves = calibration.curves
-    panels = curves.groupby("descriptor", sort=False)
-    figure, axes = plt.subplots(1, len(panels), figsize=(9.6, 2.9), squeeze=False)
+    curves = pd.concat([calibration.ranking_curves.assign(descriptor="ranking score"), calibration.curves])
+    panels, kinds = curves.groupby("descriptor", sort=False), curves.perturbation.unique()
+    figure, axes = plt.subplots(1, len(panels), figsize=(9.6, 2.7 + 0.2 * (len(kinds) // 5)), squeeze=False)
+    handles = {}
     for ax, (name, panel) in zip(axes[0], panels, strict=True):
-        for (kind, rows), marker in zip(panel.groupby("perturbation", sort=False), "os^D", strict=False):
-            unseen = kind in calibration.undetectable
-            label = kind.replace("_", " ") + " (undetectable)" * unseen
-            ax.plot(rows.level, rows.mmd2, marker=marker, markersize=3.5, linestyle=":" if unseen else "-", label=label)
-        ax.set(title=plain(name), xlabel="share perturbed")
-        ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        for kind, colour, marker in zip(kinds, cycle(PALETTE), cycle("os^Dv")):
+            rows, unseen = panel[panel.perturbation == kind], kind in calibration.undetectable
+            look = {"color": colour, "marker": marker, "markersize": 3, "linestyle": ":" if unseen else "-"}
+            (handles[kind.replace("_", " ") + " (undetectable)" * unseen],) = ax.plot(rows.level, rows.mmd2, **look)
+        ax.set(title=plain(name), xlabel="level of damage")
+        ax.locator_params(nbins=4)
     axes[0, 0].set_ylabel("MMD²")
-    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+    figure.legend(handles.values(), handles.keys(), loc="outside upper center", ncols=5)
     return figure

@@ -18,6 +18,8 @@ from . import options, paths
 from .outcome import Outcome
 
 REPORTS = ("report.html", "report.ipynb")
+# The usual scores disagree about these two, and what is wrong with the worse one can be seen in a drawing.
+EXAMPLE = "community", ("GRAN", "EDP-GNN")
 
 
 def evaluate_files(parameters: Mapping[str, Any]) -> Outcome:
@@ -68,8 +70,8 @@ def _graphs(
     own: Mapping[str, Any], reading: Mapping[str, Any]
 ) -> tuple[GraphSet, GraphSet | None, dict[str, list[GraphSet]]]:
     if not own.keys() & {"models", "reference", "train", "dataset"}:
-        train, reference, samples = datasets.example()
-        return reference, train, {name: [graphs] for name, graphs in samples.items()}
+        train, reference, samples = datasets.example(EXAMPLE[0])
+        return reference, train, {name: [samples[name]] for name in EXAMPLE[1]}
     if "models" not in own:
         raise InputError("There are no samples. Name at least one model's file, as NAME=FILE or FILE.")
     return *_real_graphs(own, reading), paths.read_models(own["models"], **reading)

@@ -38,6 +38,7 @@ COMPARING = [
     _option("--pgd", "Add PolyGraph Discrepancy, by logistic regression.", is_flag=True),
     _option("--calibration", "Reuse a saved calibration.json.", metavar="FILE"),
     _option("--labels/--no-labels", "Whether node and edge labels count; by default they do."),
+    _option("--attributes/--no-attributes", "Whether continuous attributes count; by default they do."),
     _option("--molecule-metrics", "Compute only these, such as fcd,nspdk, or none.", metavar="LIST"),
 ]
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from ..graphs import GraphSet
 
 REAL = "real graphs"
 SHOWN = 5
+DRAWN_NODES = 1000
 AVERAGED = 1000
 
 
@@ -57,6 +59,8 @@ class Outcome:
             else:
                 source = train if train and row.kind == "copy of train" else reference
                 graphs["copy"][row.model] = [sample, source[row.original]]
+        for sets in graphs.values():
+            sets |= {name: [*map(_drawable, each)] for name, each in sets.items()}
         means = {name: _mean_descriptors(each) for name, each in samples.items()}
         return cls(result, graphs, {"real": {REAL: _mean_descriptors(reference)}, "models": means})
 
@@ -83,6 +87,17 @@ class Outcome:
         for sets in graphs.values():
             sets |= {name: [*map(nx.adjacency_graph, each)] for name, each in sets.items()}
         return cls(Evaluation.load(Path(folder, "results.json")), graphs, means)
+
+
+def _drawable(graph: nx.Graph) -> nx.Graph:
+    """The graph, or of a huge one, the part around its node of highest degree."""
+    if len(graph) <= DRAWN_NODES:
+        return graph
+    centre = max(graph, key=graph.degree)
+    around = islice(nx.bfs_edges(graph.to_undirected(as_view=True), centre), DRAWN_NODES // 5)
+    part = graph.subgraph([centre, *(node for _, node in around)]).copy()
+    part.graph["caption"] = f"part of {len(graph):,} nodes"
+    return part
 
 
 def _as_json(value: Any) -> Any:

@@ -5,6 +5,7 @@ import pkgutil
 import shlex
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -32,12 +33,16 @@ def texts(value: Any, what: str) -> list[str]:
     return [os.fspath(item) for item in items]
 
 
-def read(path: PathLike, **options: Any) -> GraphSet:
+def read(path: PathLike, called: str | None = None, **options: Any) -> GraphSet:
     """`read_graphs`, but it says where it looked: a notebook's paths start from its own folder, which surprises."""
     spec = os.path.expanduser(path) if isinstance(path, str | os.PathLike) else None
     if spec and not os.path.isabs(spec) and not exists(spec):
         raise InputError(f"Cannot read {spec}: there is no such file or folder. Paths start from {Path.cwd()}.")
-    return read_graphs(path, **options)
+    graphs = read_graphs(path, **options)
+    # The notes go into reports, which get passed on, so they name the model or the file without its folders.
+    whole = Path(spec or "")
+    notes = tuple(note.replace(str(whole), called or whole.name, 1) for note in graphs.notes)
+    return replace(graphs, notes=notes) if notes else graphs
 
 
 def own_graphs(path: PathLike, *, least: int = 1, **options: Any) -> GraphSet:
@@ -123,7 +128,7 @@ def read_models(models: Models, **options: Any) -> dict[str, list[GraphSet]]:
     dict
         Each model's runs, as `evaluate` takes them.
     """
-    return {name: [read(path, **options) for path in paths] for name, paths in model_files(models).items()}
+    return {name: [read(path, name, **options) for path in paths] for name, paths in model_files(models).items()}
 
 
 def function(spec: str) -> Callable[..., Any]:

@@ -114,6 +114,7 @@ def draw(graph: nx.Graph, ax: Axes, colour: str = REAL) -> None:
         return
     if is_drawable(graph):
         return draw_molecule(graph, ax, colour)
+    ax.text(0.5, 0, graph.graph.get("caption", ""), size="x-small", ha="center", transform=ax.transAxes)
     position = _layout(graph)
     _draw_edges(graph, position, ax)
     labels = nx.get_node_attributes(graph, "label") if len(graph) <= 40 else {}
