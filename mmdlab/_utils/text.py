@@ -54,6 +54,8 @@ def p_text(pvalue: float) -> str:
 
 
 def side_by_side(a: float, b: float) -> tuple[str, str]:
-    """Two numbers, with as many decimals as show their difference to two digits."""
+    """Two numbers, with as many decimals as show their difference to two digits. One far smaller gets its own."""
     decimals = min(max(1 - math.floor(math.log10(abs(a - b) or 1)), 0), 6)
-    return f"{a:z,.{decimals}f}", f"{b:z,.{decimals}f}"
+    noise = 1e-9 * max(abs(a), abs(b))
+    first, second = (f"{x:.2g}" if noise < abs(x) < 10**-decimals else f"{x:z,.{decimals}f}" for x in (a, b))
+    return first, second

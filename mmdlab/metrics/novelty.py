@@ -12,6 +12,7 @@ from ..graphs.admission import Admitted
 from ..mmd.permutation import ALPHA
 from .context import Findings, Model, Real, once
 from .copies import CopyIndex, Matches
+from .grades import Cuts, cuts_of, graded
 from .isomorphism import classes
 from .molecules import in_training
 from .validity import Predicate, check, choose_rule
@@ -44,13 +45,25 @@ def _rule(real: Real) -> tuple[str, Predicate] | None:
 
 
 @once
+def _index_and_cuts(real: Real) -> tuple[CopyIndex, Cuts]:
+    """Where most real graphs share their structure with another, only weights and attributes can give a copy away."""
+    index = CopyIndex(real.pool)
+    cuts = cuts_of(real.pool) if index.real_flags.mean() > 0.5 else {}
+    return CopyIndex(graded(real.pool, cuts)) if cuts else index, cuts
+
+
 def copy_index(real: Real) -> CopyIndex:
-    return CopyIndex(real.pool)
+    return _index_and_cuts(real)[0]
+
+
+def as_indexed(real: Real, graphs: GraphSet) -> GraphSet:
+    """The graphs in the form in which `copy_index` holds the real ones."""
+    return graded(graphs, _index_and_cuts(real)[1])
 
 
 @once
 def matches(real: Real, model: Model) -> Matches:
-    return copy_index(real).match(model.pooled.graphs)
+    return copy_index(real).match(as_indexed(real, model.pooled.graphs))
 
 
 def identities(graphs: GraphSet) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,7 @@ from .._utils.randomness import subsample
 from ..graphs import GraphSet
 from .context import Model, Real, once
 from .copies import JUDGED, CopyIndex
-from .novelty import copy_index, identities
+from .novelty import as_indexed, copy_index, identities
 
 
 def _families(real: Real, graphs: GraphSet, index: CopyIndex) -> np.ndarray:
@@ -23,14 +23,14 @@ def _families(real: Real, graphs: GraphSet, index: CopyIndex) -> np.ndarray:
 @once
 def real_families(real: Real) -> np.ndarray:
     graphs = subsample(real.pool, JUDGED, real.rng("repeats"))
-    return _families(real, graphs, copy_index(real) if graphs is real.pool else CopyIndex(graphs))
+    return _families(real, graphs, copy_index(real) if graphs is real.pool else CopyIndex(as_indexed(real, graphs)))
 
 
 @once
 def families(real: Real, model: Model) -> list[np.ndarray]:
     """For each run. The numbers mean the same in all of them."""
     graphs, ends = model.pooled.graphs, np.cumsum([len(run.graphs) for run in model.runs])
-    return np.split(_families(real, graphs, CopyIndex(graphs)), ends[:-1])
+    return np.split(_families(real, graphs, CopyIndex(as_indexed(real, graphs))), ends[:-1])
 
 
 def expected_repeats(family: np.ndarray, size: int) -> float:

@@ -22,7 +22,8 @@ Key = tuple[str, str]  # protocol and descriptor
 
 
 def protocols_of(real: Real) -> tuple[str, str]:
-    return "calibrated", real.protocol if real.protocol in PUBLISHED else "gran"
+    usual = "directo" if real.reference.graphs.directed else "gran"
+    return "calibrated", real.protocol if real.protocol in PUBLISHED else usual
 
 
 @once

@@ -6,8 +6,9 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from mmdlab import Evaluator, InputError, InputWarning, as_graphs, evaluate, perturb, score, two_sample_test
+from mmdlab import Evaluator, InputError, InputWarning, as_graphs, evaluate, perturb, score, select, two_sample_test
 from mmdlab.datasets import generate
+from mmdlab.metrics.copies import CopyIndex
 
 
 def small(family, seed, count=12):
@@ -94,10 +95,34 @@ def test_attributes_count_only_if_both_sides_have_them_and_they_are_wanted():
 
 def test_an_evaluator_scores_each_set_on_what_it_has():
     real, other = (with_attributes(small("weighted_planar", seed)) for seed in (1, 2))
-    evaluator = Evaluator(real)
+    evaluator = Evaluator(real, calibration=select(real, perturbations="add_nodes"))
     whole = evaluator.score(other)
     assert evaluator.score(perturb(other, "shift_attributes", 1))["mmd2"] > whole["mmd2"]
     with pytest.warns(InputWarning, match="without node attributes"):
         part = evaluator.score(replace(other, node_features=None))
     assert whole.keys() - part.keys() == {"node_attributes", "node_attribute_placement"}
     assert part["weights"] == whole["weights"] and evaluator.score(other) == whole
+
+
+@pytest.mark.parametrize("on", ["edges", "nodes"])
+def test_copies_are_found_among_graphs_that_share_one_structure(on, renumbered):
+    rng = np.random.default_rng(0)
+
+    def draw():
+        points = rng.random((20, 10, 2))
+        if on == "edges":
+            return as_graphs(np.linalg.norm(points[:, :, None] - points[:, None], axis=3), weighted=True)
+        return replace(as_graphs([nx.ladder_graph(5)] * 20), node_features=points.reshape(-1, 2))
+
+    train = draw()
+    calibration = select(train, perturbations="add_nodes")
+    found = Evaluator(draw(), train=train, calibration=calibration).compare({"copy": renumbered(train), "new": draw()})
+    assert found.summary.near_copies["copy"] == 1 and found.summary.near_copies["new"] <= 0.1
+    assert found.preferred == "new"
+
+
+def test_a_copy_with_its_arcs_reversed_is_no_copy(renumbered):
+    dags = generate("dag", 10)
+    index = CopyIndex(dags)
+    assert index.flagged(index.match(renumbered(dags)).closeness).all()
+    assert not index.flagged(index.match(perturb(dags, "reverse_arcs", 1)).closeness).any()

@@ -1,4 +1,6 @@
-"""From files to the report. The fast tests stop at the stored results."""
+"""From files to the report."""
+
+import re
 
 import networkx as nx
 import numpy as np
@@ -12,8 +14,6 @@ from mmdlab.cli import main
 from mmdlab.datasets import generate
 from mmdlab.report import plots
 
-REPORTED = [False, pytest.param(True, marks=pytest.mark.slow)]
-
 
 def evaluated(folder, reported, reference, *arguments):
     arguments = ["evaluate", "--reference", reference, *arguments, "--out", folder / "out"]
@@ -25,34 +25,34 @@ def evaluated(folder, reported, reference, *arguments):
     return result
 
 
-@pytest.mark.parametrize("reported", REPORTED)
-def test_a_file_of_directed_graphs(data, tmp_path, reported):
+@pytest.mark.slow
+def test_a_file_of_directed_graphs(data, tmp_path):
     graphs = read_graphs(data / "formats" / "directed.dat", directed=True)
     write_graphs(perturb(graphs, "reverse_arcs", 0.5), tmp_path / "reversed.npz")
-    result = evaluated(tmp_path, reported, data / "formats" / "directed.dat", tmp_path / "reversed.npz", "--directed")
+    result = evaluated(tmp_path, True, data / "formats" / "directed.dat", tmp_path / "reversed.npz", "--directed")
     assert result.summary.pvalue["reversed"] <= 0.05
-    assert "reverse_arcs" in result.sensitivity.perturbation.tolist()
+    assert "reverse_arcs" in result.sensitivity.perturbation.tolist() and "directo" in set(result.scores.protocol)
 
 
-@pytest.mark.parametrize("reported", REPORTED)
+@pytest.mark.parametrize("reported", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_weighted_edge_tables(tmp_path, reported):
     for seed, (name, factor) in enumerate({"real": 1, "right": 1, "heavy": 1000}.items()):
         graphs = generate("weighted_planar", 20, nodes=12, rng=seed)
         table = pd.concat(nx.to_pandas_edgelist(graph).assign(graph=i) for i, graph in enumerate(graphs))
         table.assign(weight=factor * table.weight).to_csv(tmp_path / f"{name}.csv", index=False)
     result = evaluated(tmp_path, reported, *(tmp_path / f"{n}.csv" for n in ("real", "right", "heavy")), "--weighted")
-    assert result.preferred == "right" and "too high a mean weight" in " ".join(result.conclusion)
+    assert result.preferred == "right" and re.search(r"too high a mean weight \(3\d\d against 0\.3\d\)", repr(result))
 
 
-@pytest.mark.parametrize("reported", REPORTED)
-def test_pyg_data_with_continuous_attributes(tmp_path, reported):
+@pytest.mark.slow
+def test_pyg_data_with_continuous_attributes(tmp_path):
     torch, pyg = pytest.importorskip("torch"), pytest.importorskip("torch_geometric.data")
     rng = np.random.default_rng(0)
     for name, shift in {"real": 0, "right": 0, "shifted": 2}.items():
         arcs = [torch.tensor([*graph.to_directed().edges]).T for graph in generate("planar", 20, nodes=12, rng=rng)]
         values = torch.tensor(rng.normal([0, shift], 1, (20, 12, 2)), dtype=torch.float32)
         torch.save([pyg.Data(x=x, edge_index=e) for x, e in zip(values, arcs, strict=True)], tmp_path / f"{name}.pt")
-    result = evaluated(tmp_path, reported, *(tmp_path / f"{name}.pt" for name in ("real", "right", "shifted")))
+    result = evaluated(tmp_path, True, *(tmp_path / f"{name}.pt" for name in ("real", "right", "shifted")))
     assert result.preferred == "right" and "too high a mean of node attribute 1" in " ".join(result.conclusion)
 
 
