@@ -17,6 +17,7 @@ dependencies:
   - numba
   - llvmlite
   - networkx
+  - rustworkx
   - pandas
   - scikit-learn
   - pooch

@@ -60,6 +60,13 @@ def test_planarity_matches_networkx(nodes, edges, seed):
     assert is_planar(graph) == (nx.is_connected(graph) and nx.is_planar(graph))
 
 
+def test_planarity_matches_networkx_on_triangulations_with_one_edge_moved():
+    graphs = list(perturb(generate("planar", 150, nodes=(10, 40)), "rewire_edges", 0.015))
+    expected = [nx.is_connected(graph) and nx.is_planar(graph) for graph in graphs]
+    assert [*map(is_planar, graphs)] == expected
+    assert 30 < sum(expected) < 120
+
+
 @pytest.mark.parametrize("family", RULES)
 def test_a_family_keeps_its_rule_and_damaged_graphs_do_not(family):
     graphs = generate(family, 30)

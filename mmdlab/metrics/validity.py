@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import networkx as nx
 import numpy as np
+import rustworkx
 from scipy.linalg import qr
 from scipy.special import chdtrc
 
@@ -21,9 +22,16 @@ def _bare(graph: nx.Graph) -> nx.Graph:
     return bare
 
 
+def _numbered_edges(graph: nx.Graph) -> list[tuple[int, int]]:
+    number = {node: i for i, node in enumerate(graph)}
+    return [(number[u], number[v]) for u, v in graph.edges()]
+
+
 def is_planar(graph: nx.Graph) -> bool:
-    # Every non-planar graph has at least four independent cycles.
-    return nx.is_connected(graph) and (graph.number_of_edges() - len(graph) < 3 or nx.is_planar(graph))
+    compiled = rustworkx.PyGraph()  # networkx's own test would take most of an evaluation's time
+    compiled.add_nodes_from(range(len(graph)))
+    compiled.add_edges_from_no_data(_numbered_edges(graph))
+    return rustworkx.is_connected(compiled) and rustworkx.is_planar(compiled)
 
 
 def is_lobster(graph: nx.Graph) -> bool:
@@ -48,7 +56,8 @@ def is_sbm(graph: nx.Graph) -> bool:
     """SPECTRE's rule on blocks found spectrally: 2 to 5 of 20 to 40 nodes, densities near 0.3 and 0.005."""
     if not 40 <= len(graph) <= 200:
         return False
-    adjacency = nx.to_numpy_array(graph, weight=None)
+    adjacency, (u, v) = np.zeros((len(graph),) * 2), np.array(_numbered_edges(graph), int).reshape(-1, 2).T
+    adjacency[u, v] = adjacency[v, u] = 1
     scale = 1 / np.sqrt(adjacency.sum(axis=1).clip(1))
     values, vectors = np.linalg.eigh(adjacency * scale * scale[:, None])
     count = int((values > 0.78).sum())  # blocks give eigenvalues near 0.9; the rest stay below about 0.7

@@ -29,7 +29,8 @@ def _between_runs(pair: Sequence[Tally]) -> float:
     smoothed = [((t.flawed.sum() + 1) / (t.totals.sum() + 2), t.totals.sum() + 2) for t in pair]
     sampling = [Term(share * (1 - share) / size, size) for share, size in smoothed]
     terms = with_runs([tally.flawed / tally.totals for tally in pair], sampling)
-    return 0.0 if terms == sampling else Difference.of(pair[0].share - pair[1].share, terms).pvalue
+    steady = math.isclose(sum(term.variance for term in terms), sum(term.variance for term in sampling))
+    return 0.0 if steady else Difference.of(pair[0].share - pair[1].share, terms).pvalue
 
 
 def _on_checks(real: Real, pair: tuple[Model, Model]) -> list[Finding]:

@@ -65,6 +65,8 @@ def with_runs(values: Sequence[np.ndarray], sampling: Sequence[Term]) -> list[Te
         borrowed = spread.variance * len(values[many]) / len(values[few])
         if borrowed > own[few].variance:
             return [Term(borrowed + own[many].variance, spread.freedom)]
+        # So few runs may agree by luck, and then say little about the other model's.
+        return [Term(own[0].variance + own[1].variance, max(spread.freedom, 2))]
     return own
 
 
