@@ -1,11 +1,12 @@
 """Whether a graph belongs to its family: DAG, planar, tree, lobster, grid or stochastic block model."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import networkx as nx
 import numpy as np
 import rustworkx
-from scipy.linalg import qr
+from scipy.linalg import eigh, qr
 from scipy.special import chdtrc
 
 from .._utils.errors import InputError, check_choice
@@ -22,16 +23,40 @@ def _bare(graph: nx.Graph) -> nx.Graph:
     return bare
 
 
-def _numbered_edges(graph: nx.Graph) -> list[tuple[int, int]]:
-    number = {node: i for i, node in enumerate(graph)}
-    return [(number[u], number[v]) for u, v in graph.edges()]
+@dataclass(frozen=True)
+class OnEdges:
+    """A predicate that needs only the number of nodes and the edges, so that `check` builds no networkx graph."""
+
+    test: Callable[[int, np.ndarray], bool]
+
+    def __call__(self, graph: nx.Graph) -> bool:
+        return bool(self.each(as_graphs([_bare(graph)]))[0])
+
+    def each(self, graphs: GraphSet) -> np.ndarray:
+        once = graphs.sources < graphs.indices
+        u, v = graphs.sources[once], graphs.indices[once]
+        edges = np.split(np.column_stack((u, v)), u.searchsorted(graphs.offsets[1:-1]))
+        parts = zip(graphs.n_nodes.tolist(), edges, graphs.offsets, strict=False)
+        return np.array([self.test(n, own - start) for n, own, start in parts], bool)
 
 
-def is_planar(graph: nx.Graph) -> bool:
-    compiled = rustworkx.PyGraph()  # networkx's own test would take most of an evaluation's time
-    compiled.add_nodes_from(range(len(graph)))
-    compiled.add_edges_from_no_data(_numbered_edges(graph))
-    return rustworkx.is_connected(compiled) and rustworkx.is_planar(compiled)
+def _compiled(n: int, edges: np.ndarray) -> rustworkx.PyGraph:
+    """With networkx's own test, planarity would take most of an evaluation's time."""
+    graph = rustworkx.PyGraph()
+    graph.add_nodes_from(range(n))
+    graph.add_edges_from_no_data([(u, v) for u, v in edges.tolist()])
+    return graph
+
+
+@OnEdges
+def is_planar(n: int, edges: np.ndarray) -> bool:
+    graph = _compiled(n, edges)
+    return rustworkx.is_connected(graph) and rustworkx.is_planar(graph)
+
+
+@OnEdges
+def is_tree(n: int, edges: np.ndarray) -> bool:
+    return len(edges) == n - 1 and rustworkx.is_connected(_compiled(n, edges))
 
 
 def is_lobster(graph: nx.Graph) -> bool:
@@ -52,18 +77,18 @@ def is_grid(graph: nx.Graph) -> bool:
     return False
 
 
-def is_sbm(graph: nx.Graph) -> bool:
+@OnEdges
+def is_sbm(n: int, edges: np.ndarray) -> bool:
     """SPECTRE's rule on blocks found spectrally: 2 to 5 of 20 to 40 nodes, densities near 0.3 and 0.005."""
-    if not 40 <= len(graph) <= 200:
+    if not 40 <= n <= 200:
         return False
-    adjacency, (u, v) = np.zeros((len(graph),) * 2), np.array(_numbered_edges(graph), int).reshape(-1, 2).T
+    adjacency, (u, v) = np.zeros((n, n)), edges.T
     adjacency[u, v] = adjacency[v, u] = 1
     scale = 1 / np.sqrt(adjacency.sum(axis=1).clip(1))
-    values, vectors = np.linalg.eigh(adjacency * scale * scale[:, None])
-    count = int((values > 0.78).sum())  # blocks give eigenvalues near 0.9; the rest stay below about 0.7
-    if not 2 <= count <= 5:
+    # Blocks give eigenvalues near 0.9; the rest stay below about 0.7.
+    _, leading = eigh(adjacency * scale * scale[:, None], subset_by_value=(0.78, np.inf))
+    if not 2 <= (count := leading.shape[1]) <= 5:
         return False
-    leading = vectors[:, -count:]
     pivots = qr(leading.T, pivoting=True, mode="r")[1][:count]
     u, _, vt = np.linalg.svd(leading[pivots].T)
     members = np.eye(count)[np.abs(leading @ u @ vt).argmax(axis=1)]  # Damle, Minden and Ying (2019)
@@ -80,7 +105,7 @@ RULES: dict[str, Predicate] = {
     "dag": nx.is_directed_acyclic_graph,
     "grid": is_grid,
     "lobster": is_lobster,
-    "tree": nx.is_tree,
+    "tree": is_tree,
     "planar": is_planar,
     "sbm": is_sbm,
 }
@@ -88,7 +113,11 @@ RULES: dict[str, Predicate] = {
 
 def _rule(name: str, real: GraphSet) -> Predicate:
     rule = RULES[name]
-    return (lambda graph: rule(_bare(graph))) if real.directed and name != "dag" else rule
+    return (
+        (lambda graph: rule(_bare(graph)))
+        if real.directed and name != "dag" and not isinstance(rule, OnEdges)
+        else rule
+    )
 
 
 def choose_rule(validity: str | Predicate | None, real: GraphSet) -> tuple[str, Predicate] | None:
@@ -111,20 +140,25 @@ def choose_rule(validity: str | Predicate | None, real: GraphSet) -> tuple[str, 
         rule = _rule(name, real)
         # The block model's rule is statistical, so some real graphs fail it.
         least = 0.5 if name == "sbm" else 1
-        if (least < 1 or all(map(rule, probes[:3]))) and check(probes, rule, "reference").mean() >= least:
+        if (least < 1 or check(probes[:3], rule, "reference").all()) and check(
+            probes, rule, "reference"
+        ).mean() >= least:
             return name, rule
     return None
 
 
 def check(graphs: GraphSet, rule: Predicate, name: str) -> np.ndarray:
     """Which graphs keep the rule. The answer is kept with the set."""
-    if (check, rule) in graphs.memo:
-        return graphs.memo[check, rule]
+    if (check, rule) not in graphs.memo:
+        graphs.memo[check, rule] = rule.each(graphs) if isinstance(rule, OnEdges) else _asked(graphs, rule, name)
+    return graphs.memo[check, rule]
+
+
+def _asked(graphs: GraphSet, rule: Predicate, name: str) -> np.ndarray:
     valid = np.zeros(len(graphs), bool)
     for i, graph in enumerate(graphs):
         answer = rule(graph)
         if not isinstance(answer, bool | np.bool_):
             raise InputError(f"The validity predicate gave {answer!r} for graph {i} of {name}. Return True or False.")
         valid[i] = answer
-    graphs.memo[check, rule] = valid
     return valid
