@@ -15,7 +15,7 @@ from rdkit.Chem.Scaffolds import MurckoScaffold
 
 from .._utils.sweep import Arrays
 from .chunks import in_chunks, pack_text, unpack_text
-from .smiles import atoms_of, bonds_of, canonical, flat, parse
+from .smiles import atoms_of, bonds_of, canonical, flat, parse, parse_plainly
 
 
 class Feature(NamedTuple):
@@ -89,6 +89,8 @@ FEATURES = {
     "continuous": Feature(partial(_properties, CONTINUOUS), "row"),
     "discrete": Feature(partial(_properties, DISCRETE), "row"),
 }
+# These are the same whether or not stereochemistry has been perceived.
+PLAIN = {"atoms", "bonds", "morgan", "wide_morgan"}
 
 
 def describe(smiles: list[str], *, features: Sequence[str]) -> Arrays:
@@ -96,7 +98,7 @@ def describe(smiles: list[str], *, features: Sequence[str]) -> Arrays:
     functions = [FEATURES[name].function for name in features]
     valid, rows = [], []
     with rdBase.BlockLogs():
-        for molecule in map(parse, smiles):
+        for molecule in map(parse_plainly if set(features) <= PLAIN else parse, smiles):
             valid.append(molecule is not None)
             if molecule is not None:
                 rows.append([function(molecule) for function in functions])

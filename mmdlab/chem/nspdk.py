@@ -23,11 +23,12 @@ def mean_features(atoms: np.ndarray, bonds: np.ndarray) -> np.ndarray:
     n_bonds = np.fromiter(map(len, bonds), np.int64)
     most = (REACH + 1) * (sizes * (sizes + 1) // 2 + (REACH + 1) * sizes)
     cuts = np.unique(np.cumsum(most) // BATCH, return_index=True)[1].tolist()
-    table, used = np.zeros(16, ENTRY), 0
+    # Room for the ten or so new features that an atom brings saves most of the copying as the table grows.
+    table, used = np.zeros(2 ** int(20 * sizes.sum()).bit_length() // 2, ENTRY), 0
     keys, values = np.empty(BATCH + most.max(), np.uint64), np.empty(BATCH + most.max())
     for start, stop in pairwise([*cuts, len(sizes)]):
         elements = np.concatenate(atoms[start:stop])[:, 0].astype(np.int64)
-        joined = np.concatenate(bonds[start:stop]).astype(np.int64)
+        joined = np.concatenate(bonds[start:stop]).astype(np.int64, order="C")
         joined[:, 2] = _orders(joined[:, 2])
         count = _features(sizes[start:stop], n_bonds[start:stop], elements, joined, keys, values)
         while used + count > FULLEST * len(table):

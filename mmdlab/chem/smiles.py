@@ -1,6 +1,7 @@
 """Between SMILES, RDKit molecules, and arrays of atoms and bonds."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,14 @@ from .elements import BOND_LABELS
 def parse(text: str) -> Any:
     """The sanitised molecule, or None. RDKit would take an empty string for a molecule, and skip what is not ASCII."""
     return Chem.MolFromSmiles(text) if text and text.isascii() else None
+
+
+def parse_plainly(text: str) -> Any:
+    """As `parse`, but faster, for features that stereochemistry does not change: it is left unperceived."""
+    if "[H" in text or not text or not text.isascii():  # hydrogens have to be folded in
+        return parse(text)
+    molecule = Chem.MolFromSmiles(text, sanitize=False)
+    return None if molecule is None or Chem.SanitizeMol(molecule, catchErrors=True) else molecule
 
 
 def canonical(molecule: Any) -> str:
@@ -27,15 +36,19 @@ def flat(molecule: Any) -> str:
 
 def atoms_of(molecule: Any) -> np.ndarray:
     """A row for each atom: its atomic number and charge."""
-    atoms = map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms()))
-    return np.array([(atom.GetAtomicNum(), atom.GetFormalCharge()) for atom in atoms], np.int8).reshape(-1, 2)
+    atoms = list(map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms())))
+    return _table(atoms, (Chem.Atom.GetAtomicNum, Chem.Atom.GetFormalCharge), np.int8)
 
 
 def bonds_of(molecule: Any) -> np.ndarray:
     """A row for each bond: its two atoms and its type."""
-    bonds = map(molecule.GetBondWithIdx, range(molecule.GetNumBonds()))
-    rows = [(bond.GetBeginAtomIdx(), bond.GetEndAtomIdx(), bond.GetBondType()) for bond in bonds]
-    return np.array(rows, np.int32).reshape(-1, 3)
+    bonds = list(map(molecule.GetBondWithIdx, range(molecule.GetNumBonds())))
+    return _table(bonds, (Chem.Bond.GetBeginAtomIdx, Chem.Bond.GetEndAtomIdx, Chem.Bond.GetBondType), np.int32)
+
+
+def _table(items: list[Any], columns: Sequence[Callable[[Any], int]], dtype: type) -> np.ndarray:
+    values = chain.from_iterable(map(column, items) for column in columns)
+    return np.fromiter(values, dtype, len(columns) * len(items)).reshape(len(columns), len(items)).T
 
 
 def bond_label(kind: int) -> str:

@@ -255,7 +255,7 @@ def admit_pair(reference: Any, samples: Any, *, least: int, **counted: bool) -> 
 
 def _is_set(item: Any) -> bool:
     """Whether this is a set of graphs, as against one graph in nested lists or a [node types, edge types] pair."""
-    if isinstance(item, list | tuple) and are_molecules(item):
+    if (isinstance(item, list | tuple) or getattr(item, "ndim", None) == 1) and are_molecules(item):
         return True
     if isinstance(item, list | tuple) and item:
         shapes: list[Any] = [getattr(x, "shape", ()) for x in item[:2]]

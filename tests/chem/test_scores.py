@@ -108,6 +108,12 @@ def test_tanimoto_search_is_rdkits(drugs):
     assert tanimoto.similarities(packed[:1] * 0, packed[:2] * 0).mean.tolist() == [1]
 
 
+def test_the_quick_reading_gives_the_same_features(drugs):
+    smiles = [*drugs, "[H]OC", "[2H]C", "[H]/N=C/C", "C[C@H](C)O", "CN(=O)=O", "FFF", "c1cccn1", "C(", "", "[Hg]", "é"]
+    quick, full = (features.describe(smiles, features=[*features.PLAIN, *more]) for more in ([], ["smiles"]))
+    assert all(np.array_equal(values, full[name]) for name, values in quick.items())
+
+
 def test_rates_have_the_papers_denominators():
     samples = ["CCO", "OCC", "CCN", "c1ccccc1", "C(", None, float("nan"), ""]
     rates = ["valid", "valid_strict", "valid_without_correction", "unique", "novel"]
