@@ -24,10 +24,25 @@ def describe(
     scheduler: str | None = None,
     checkpoint: PathLike | None = None,
 ) -> np.ndarray:
-    """`descriptor(graphs)` for a very large set, `chunk_size` graphs at a time.
+    """`descriptor(graphs)` for a very large set, in chunks.
 
-    The chunks run on local cores, or on the Dask cluster at `scheduler`. With a `checkpoint` folder, a
-    second call skips the chunks that the first one finished.
+    Parameters
+    ----------
+    graphs : graphs
+        In any form that `as_graphs` takes.
+    descriptor : callable
+        From a `GraphSet` to a row or a number for each graph.
+    chunk_size : int
+        The number of graphs described at a time.
+    scheduler : str, optional
+        The address of a Dask cluster. By default the chunks run on local cores.
+    checkpoint : path, optional
+        A folder, with which a second call skips the chunks that the first one finished.
+
+    Returns
+    -------
+    numpy.ndarray
+        A row a graph. Narrower chunks are padded with zeros.
     """
     from .._utils.sweep import sweep
 

@@ -60,17 +60,54 @@ def wavelet_counts(graphs: GraphSet, bins: int) -> np.ndarray:
 
 
 def degree(graphs: Any) -> np.ndarray:
-    """The share of nodes of degree 0, 1, … up to the set's largest. Distances pad the narrower side."""
+    """The share of nodes of each degree.
+
+    Parameters
+    ----------
+    graphs : graphs
+        In any form that `as_graphs` takes. Each needs a node.
+
+    Returns
+    -------
+    numpy.ndarray
+        A row a graph, from degree 0 up to the set's largest. Distances pad the narrower side.
+    """
     return shares(degree_counts(_with_nodes(graphs)))
 
 
 def clustering(graphs: Any, *, bins: int = 100) -> np.ndarray:
-    """The histogram of local clustering coefficients over [0, 1], summing to 1."""
+    """The histogram over [0, 1] of local clustering coefficients, 2 · triangles / (degree · (degree − 1)).
+
+    Parameters
+    ----------
+    graphs : graphs
+        In any form that `as_graphs` takes. Each needs a node.
+    bins : int
+        The number of bins.
+
+    Returns
+    -------
+    numpy.ndarray
+        A row a graph, summing to 1.
+    """
     return shares(clustering_counts(_with_nodes(graphs, bins), bins))
 
 
 def spectral(graphs: Any, *, bins: int = 200) -> np.ndarray:
-    """The histogram of all normalised Laplacian eigenvalues over [−1e-5, 2], summing to 1."""
+    """The histogram over [−1e-5, 2] of all eigenvalues of the normalised Laplacian, I − D^−½ A D^−½.
+
+    Parameters
+    ----------
+    graphs : graphs
+        In any form that `as_graphs` takes. Each needs a node.
+    bins : int
+        The number of bins.
+
+    Returns
+    -------
+    numpy.ndarray
+        A row a graph, summing to 1.
+    """
     return shares(spectral_counts(_with_nodes(graphs, bins), bins))
 
 
@@ -98,12 +135,36 @@ def orbit(graphs: Any, *, size: int = 4) -> np.ndarray:
 
 
 def wavelet(graphs: Any, *, bins: int = 100) -> np.ndarray:
-    """Twelve histograms of spectral wavelet energies, side by side, together summing to 1."""
+    """Twelve histograms of the nodes' spectral wavelet energies, as in SPECTRE (Martinkus et al., 2022).
+
+    Parameters
+    ----------
+    graphs : graphs
+        In any form that `as_graphs` takes. Each needs a node.
+    bins : int
+        The number of bins in each.
+
+    Returns
+    -------
+    numpy.ndarray
+        A row a graph, with the histograms side by side and together summing to 1.
+    """
     return shares(wavelet_counts(_with_nodes(graphs, bins), bins))
 
 
 def labels(graphs: Any) -> np.ndarray:
-    """The shares of labelled Weisfeiler-Lehman subtrees of depth 0, 1 and 2, hashed to 384 columns."""
+    """The shares of labelled Weisfeiler-Lehman subtrees of depth 0, 1 and 2.
+
+    Parameters
+    ----------
+    graphs : graphs
+        In any form that `as_graphs` takes. Each needs a node.
+
+    Returns
+    -------
+    numpy.ndarray
+        A row a graph, in a fixed random projection to 384 columns.
+    """
     packed = _with_nodes(graphs)
     return subtree_sketch(packed, 2, 128) / packed.n_nodes[:, None]
 

@@ -8,9 +8,10 @@ import json
 import math
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -43,6 +44,13 @@ UNSUPPORTED = {
     rb"\x89HDF": ("an HDF5 file", "Load it with h5py, and give its matrices to mmdlab.as_graphs"),
     rb"PAR1|ARROW1": ("a Parquet or Arrow table", "Load it with pandas, and give the table to mmdlab.as_graphs"),
     rb"\xff\xfe|\xfe\xff": ("UTF-16 text", "Save it again as UTF-8"),
+}
+# Text formats that their beginning gives away: how to tell each, and how to read it.
+MARKED: dict[str, tuple[Callable[[str], Any], Callable[[str, Options], Any]]] = {
+    "SDF": (molecules.is_sdf, molecules.read_sdf),
+    "GML": (markup.GML_START.match, partial(markup.read, "GML")),
+    "Pajek": (re.compile(r"\*(network|vertices)", re.IGNORECASE).match, partial(markup.read, "Pajek")),
+    "DiGress text": (re.compile(r"^[ \t]*N ?= ?\d+\s+X:", re.MULTILINE).search, tables.read_digress),
 }
 
 
@@ -253,24 +261,17 @@ def _text(text: str, suffix: str, options: Options, edge_list: bool) -> tuple[st
             if f"<{kind.lower()}" in start and not re.search("<html", start, re.IGNORECASE):
                 return kind, markup.read(kind, text, options)
         raise InputError(f"{name} is an HTML page, or XML with no graph. Download the raw file, or save GraphML.")
-    if molecules.is_sdf(start):
-        return "SDF", molecules.read_sdf(text, options)
+    for kind, (fits, read) in MARKED.items():
+        if fits(start):
+            return kind, read(text, options)
     if suffix in (".smi", ".smiles") and head:
         return "SMILES", molecules.read_smiles(text, options, certain=True)
     if head and (suffix in six.SUFFIXES or sum(map(six.fits, head)) > len(head) / 2):
         if suffix not in six.SUFFIXES and all(re.fullmatch("C[BCNOPSFI]", line) for line in head):
             raise InputError(f"{name} could be graph6 or SMILES. End its name with .g6 or .smi to say which.")
         return "sparse6" if ":" in head[0] else "digraph6" if "&" in head[0] else "graph6", six.read(text, options)
-    pajek = re.match(r"\*(network|vertices)", start, re.IGNORECASE)
-    for kind, fits in (
-        ("GML", markup.GML_START.match(start)),
-        ("Pajek", pajek),
-        ("adjacency list", suffix == ".adjlist"),
-    ):
-        if fits:
-            return kind, markup.read(kind, text, options)
-    if re.search(r"^[ \t]*N ?= ?\d+\s+X:", start, re.MULTILINE):
-        return "DiGress text", tables.read_digress(text, options)
+    if suffix == ".adjlist":
+        return "adjacency list", markup.read("adjacency list", text, options)
     if head and (suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\{\s*["}]|\[\s*[\[{"\]]', start)):
         return "JSON", _json(text)
     if (graphs := tables.read_edge_table(text, options)) is not None:

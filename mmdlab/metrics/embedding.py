@@ -16,14 +16,24 @@ _BLOCK = 2**22  # distances held at once
 def feature_metrics(
     reference: ArrayLike, generated: ArrayLike, *, standardise: bool = True, neighbours: int = 5
 ) -> dict[str, float]:
-    """Compare two matrices with a row a graph, after standardising both by the reference's columns.
+    """Compare two sets of embeddings by the metrics of Thompson et al. (2022).
 
-    Lower is better: `mmd2_rbf` (biased, the largest over a range of bandwidths), `mmd2_linear` (‖μ - μ'‖²)
-    and `frechet` (‖μ - μ'‖² + tr(Σ + Σ' - 2(ΣΣ')^½), which is a squared distance).
+    Parameters
+    ----------
+    reference, generated : array_like
+        A row a graph.
+    standardise : bool
+        Whether to first standardise both by the reference's columns.
+    neighbours : int
+        Each row has a closed ball that reaches this many other rows of its own set, or all in a smaller set.
 
-    Higher is better: `precision` and `recall` (Kynkäänniemi et al., 2019), `density` and `coverage` (Naeem et
-    al., 2020), and the pairs' harmonic means `f1_pr` and `f1_dc`. Each row has a closed ball that reaches its
-    k-th nearest other row in its own set, where k is `neighbours`, or all the others in a smaller set.
+    Returns
+    -------
+    dict
+        Lower is better for `mmd2_rbf` (biased, the largest over a range of bandwidths), `mmd2_linear` (‖μ − μ′‖²)
+        and `frechet` (‖μ − μ′‖² + tr(Σ + Σ′ − 2(ΣΣ′)^½), which is a squared distance). Higher is better for
+        `precision` and `recall` (Kynkäänniemi et al., 2019), for `coverage` (Naeem et al., 2020), and for the
+        harmonic means `f1_pr` and `f1_dc`. `density` (Naeem et al.) is best at about 1.
     """
     check_count("neighbours", neighbours)
     x, y = as_matrix(reference, "reference"), as_matrix(generated, "generated")

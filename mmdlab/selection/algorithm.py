@@ -18,6 +18,7 @@ from .._utils.randomness import Seed, at_most, seed_of, subsample
 from .._utils.sweep import sweep
 from .._utils.version import __version__
 from ..descriptors.canonical import order_of, renumbered
+from ..descriptors.limits import check_dense
 from ..descriptors.record import Descriptor, Features, Measure, always, features_of, surviving
 from ..descriptors.registry import Given, in_use
 from ..graphs import GraphSet, as_graphs
@@ -44,6 +45,8 @@ def affordable(graphs: GraphSet, rng: np.random.Generator) -> GraphSet:
     """The graphs to perturb a hundred times over: at most 256, fewer if large, and no giants if others will do."""
     small = np.flatnonzero(graphs.n_nodes <= 1000)
     usable = small if len(small) >= max(4, len(graphs) // 2) else np.arange(len(graphs))
+    if len(usable) > len(small):
+        check_dense(graphs, "calibrating on it", "the real graphs")
     limit = np.clip(4e9 / np.mean(graphs.n_nodes[usable].astype(float) ** 3), 16, SELECTION_LIMIT)
     return renumbered(graphs[usable[at_most(len(usable), int(limit), rng)]])
 
