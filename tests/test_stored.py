@@ -31,13 +31,14 @@ def test_a_version_1_evaluation_opens_whole(stored, tmp_path):
     before, after = (json.loads(path.read_bytes()) for path in (stored / "evaluation_v1.json", tmp_path / "again.json"))
     assert within(before | {"version": 2}, after)
     assert Evaluation.load(tmp_path / "again.json").conclusion == result.conclusion
-    assert result.pairs.preferred.tolist() == result.pairs.winner.tolist()
+    assert (result.pairs.winner[0], result.preferred) == ("copies", None)
+    assert "but copies more" in result.conclusion[0]
 
 
 def test_version_2_files_open_whole_and_give_the_scores_that_they_gave(stored, tmp_path):
     result = Evaluation.load(stored / "evaluation_v2.json")
-    assert result.preferred == "barbells"
-    assert result.conclusion[0].startswith("Prefer barbells")
+    assert result.preferred is None
+    assert "barbells is closer to the real graphs than lollipops" in result.conclusion[0]
     result.save(tmp_path / "again.json")
     assert json.loads((tmp_path / "again.json").read_bytes()) == json.loads(
         (stored / "evaluation_v2.json").read_bytes()

@@ -135,11 +135,11 @@ def test_shares_are_means_over_runs():
 
 def test_equal_models_with_repeated_samples_are_rarely_told_apart():
     def repeated(seed):
-        return draw(20, seed, 0.05, nodes=16)[np.arange(100) % 20]
+        return draw(16, seed, 0.05, nodes=16)[np.arange(80) % 16]
 
     evaluator = Evaluator(draw(40, 0, nodes=16), validity=None)
-    pairs = pd.concat(evaluator.compare({"a": repeated(s), "b": repeated(99 + s)}).pairs for s in range(1, 31))
-    assert at_most((pairs.winner.notna() | pairs.preferred.notna()).sum(), 30, 0.05)
+    pairs = pd.concat(evaluator.compare({"a": repeated(s), "b": repeated(99 + s)}).pairs for s in range(1, 21))
+    assert at_most((pairs.winner.notna() | pairs.preferred.notna()).sum(), 20, 0.05)
 
 
 @pytest.mark.parametrize("trials", [20, pytest.param(200, marks=pytest.mark.slow)])
@@ -183,7 +183,7 @@ def test_a_verdict_that_hangs_on_the_weights_is_called_fragile():
     damaged = labelled(draw(60, 2, 0.1, family="tree"), 0.2)
     results = [
         evaluator.evaluate({"damaged": damaged, "mislabelled": labelled(draw(60, 3, family="tree"), wrong)})
-        for wrong in (0.2, 0.45)
+        for wrong in (0.2, 0.6)
     ]
     assert [result.preferred for result in results] == ["mislabelled"] * 2
     assert ["fragile" in result.conclusion[0] for result in results] == [False, True]

@@ -163,7 +163,8 @@ class Evaluator:
         """The best of several checkpoints, by the verdict's rules.
 
         Of those to which no other is preferred, it is the one with the least √MMD² + √2 · f, where f is its share
-        of flawed samples beyond the real graphs' own. So a flawed sample counts as being as far off as any can be.
+        of copied, repeated or empty samples beyond the real graphs' own, plus a quarter of those that are invalid
+        or of the wrong size. A sample that gives nothing new thus counts as being as far off as any can be.
 
         Parameters
         ----------
@@ -248,7 +249,7 @@ class Evaluator:
 
 
 def _too_few(samples: GraphSet) -> bool:
-    return len(samples) > 1 and np.count_nonzero(samples.n_nodes) < 2
+    return len(samples) > 1 and int(np.count_nonzero(samples.n_nodes)) < 2
 
 
 @cache

@@ -47,7 +47,7 @@ def smirnov(worse: Tally, other: Tally) -> float:
 def _valid(real: Real, model: Model | None, size: int) -> Tally | None:
     runs = qualities(real, model) if model else [real_qualities(real)]
     return (
-        Tally.of(*((run.total - run.count("valid"), run.total) for run in runs)) if "valid" in runs[0].flags else None
+        Tally.of(*((run.total - run.number("valid"), run.total) for run in runs)) if "valid" in runs[0].flags else None
     )
 
 
@@ -83,9 +83,9 @@ def _wrong_size(real: Real, model: Model | None, size: int) -> Tally:
 
 
 class Check(NamedTuple):
-    """`count` takes a model, or None for real graphs. Where `per_graph`, a repeated sample is no new evidence."""
+    """`tally` takes a model, or None for real graphs. Where `per_graph`, a repeated sample is no new evidence."""
 
-    count: Callable[[Real, Model | None, int], Tally | None]
+    tally: Callable[[Real, Model | None, int], Tally | None]
     test: Callable[[Tally, Tally], float] = fisher
     per_graph: bool = True
 
@@ -102,5 +102,5 @@ CHECKS = {
 @once
 def tallies(real: Real, size: int, model: Model | None) -> dict[str, Tally]:
     """Each check that applies, for a model or for the real graphs, as sets of `size` graphs are compared."""
-    counted = {name: check.count(real, model, size) for name, check in CHECKS.items()}
+    counted = {name: check.tally(real, model, size) for name, check in CHECKS.items()}
     return {name: tally for name, tally in counted.items() if tally is not None}

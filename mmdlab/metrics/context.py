@@ -64,11 +64,6 @@ class Model:
     runs: Sequence[Admitted]
     memo: dict[Any, Any] = field(default_factory=dict)
 
-    @property
-    def fitting(self) -> GraphSet:
-        """The graphs that kernels are fitted on."""
-        return (self.train or self.reference).graphs
-
     @cached_property
     def pooled(self) -> Admitted:
         return self.runs[0] if len(self.runs) == 1 else Admitted.join(self.runs)

@@ -28,7 +28,7 @@ class Qualities(NamedTuple):
     total: int
     undecided: int
 
-    def count(self, rate: str) -> float:
+    def number(self, rate: str) -> float:
         return float(self.flags[rate].sum()) if rate in self.flags else np.nan
 
 
@@ -160,21 +160,21 @@ def real_copy_flags(real: Real) -> np.ndarray:
 
 
 def shares(real: Real, model: Model, rates: tuple[str, ...] = SHARES) -> dict[str, list[float]]:
-    return {rate: [run.count(rate) / run.total for run in qualities(real, model)] for rate in rates}
+    return {rate: [run.number(rate) / run.total for run in qualities(real, model)] for rate in rates}
 
 
 def for_model(real: Real, model: Model) -> Findings:
     runs, theirs, index = qualities(real, model), real_qualities(real), copy_index(real)
-    real_shares = {rate: theirs.count(rate) / theirs.total for rate in theirs.flags}
+    real_shares = {rate: theirs.number(rate) / theirs.total for rate in theirs.flags}
     real_shares |= {rate: near.mean() for rate, near in _copy_flags(real, index.real_flags, index.neighbours).items()}
     total, rows = sum(run.total for run in runs), []
-    for rate, by_run in shares(real, model, tuple(rate for rate in RATES if rate in runs[0].flags)).items():
-        count = int(sum(run.count(rate) for run in runs))
-        rows.append((rate, np.mean(by_run), count, total, *binomial_interval(count, total), real_shares.get(rate)))
+    for rate, values in shares(real, model, tuple(rate for rate in RATES if rate in runs[0].flags)).items():
+        count = int(sum(run.number(rate) for run in runs))
+        rows.append((rate, np.mean(values), count, total, *binomial_interval(count, total), real_shares.get(rate)))
     table = pd.DataFrame(rows, columns=["rate", "share", "count", "total", "low", "high", "real"])
 
     m, undecided, notes = len(real.reference.graphs), sum(run.undecided for run in runs), []
-    if real.train and (overlap := m - int(theirs.count("novel"))):
+    if real.train and (overlap := m - int(theirs.number("novel"))):
         notes.append(f"{overlap:,} of the {m:,} reference graphs are also in the training set.")
     if undecided:
         notes.append(

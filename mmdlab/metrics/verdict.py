@@ -22,6 +22,8 @@ COLUMNS = {
     **{"preferred": object, "reason": "str", "limit": "str", "samples_needed": float},
 }
 FURTHEST = math.sqrt(2)  # no two sets are further apart than this in MMD, under a kernel between 0 and 1
+# What a flawed sample costs a checkpoint. The score already sees much of what is invalid or of the wrong size.
+COSTS = dict.fromkeys(CHECKS, FURTHEST) | {"validity": FURTHEST / 4, "size": FURTHEST / 4}
 
 
 def _between_runs(pair: Sequence[Tally]) -> float:
@@ -93,14 +95,15 @@ def for_all(real: Real, models: Mapping[str, Model]) -> Findings:
 
 
 def best(real: Real, models: Mapping[str, Model]) -> str:
-    """Of the models to which none is preferred, the closest, counting each flawed sample as far off as can be."""
+    """Of the models to which none is preferred, the closest once its flawed samples are paid for."""
     judge, runs = Judge(real, models), {name: estimates(real, model) for name, model in models.items()}
     decided = zip(judge.pairs, judge.decisions(runs), strict=True)
     beaten = {a if winner == b else b for (a, b), (_, _, winner, _) in decided if winner}
 
-    def bound(name: str) -> tuple[float, float]:
+    def total(name: str) -> tuple[float, float]:
         score = float(Side(runs[name]).scores.mean())
-        flaws = [each.share - each.real for each in against_real(real, models[name]).values() if each.pvalue <= ALPHA]
-        return math.sqrt(max(score, 0)) + FURTHEST * sum(flaws), score
+        flaws = {check: each for check, each in against_real(real, models[name]).items() if each.pvalue <= ALPHA}
+        cost = sum(COSTS[check] * (each.share - each.real) for check, each in flaws.items())
+        return math.sqrt(max(score, 0)) + cost, score
 
-    return min([name for name in models if name not in beaten] or models, key=bound)
+    return min([name for name in models if name not in beaten] or models, key=total)

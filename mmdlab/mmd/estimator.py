@@ -106,7 +106,7 @@ class Reference:
         """One value for each kernel."""
         if unbiased and min(self.points.shape[0], y.shape[0]) < 2:
             raise InputError("The unbiased estimator needs at least 2 graphs on each side, and got 1. Add graphs.")
-        within, cross = (kernel_sums(*sets, self.metric, self.kernels)[0] for sets in ((y, None), (self.points, y)))
+        within, cross = (kernel_sums(a, b, self.metric, self.kernels)[0] for a, b in ((y, None), (self.points, y)))
         totals = self.own.sum(axis=1), within.sum(axis=1), cross.sum(axis=1)
         return mmd2_of_sums(*totals, self.points.shape[0], y.shape[0], unbiased=unbiased)
 

@@ -102,7 +102,13 @@ def _draw_edges(graph: nx.Graph, position: Any, ax: Axes) -> None:
     if graph.is_directed() and len(lines):
         along = lines[:, 1] - lines[:, 0]
         units = along / np.linalg.norm(along, axis=1, keepdims=True).clip(1e-12)
-        size = {"units": "inches", "scale_units": "inches", "scale": 20, "width": 0.01, "headwidth": 3.5}
+        size: dict[str, Any] = {
+            "units": "inches",
+            "scale_units": "inches",
+            "scale": 20,
+            "width": 0.01,
+            "headwidth": 3.5,
+        }
         ax.quiver(*(lines[:, 0] + 0.75 * along).T, *units.T, angles="xy", pivot="middle", color="#777777", **size)
 
 
