@@ -1,7 +1,10 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 import mmdlab
 
@@ -21,3 +24,13 @@ def test_an_installed_wheel_reports_on_its_own_example_without_torch(tmp_path):
     assert usual.model[usual.groupby("descriptor").mmd2.idxmin()].nunique() == 2, "the usual scores should disagree"
     assert printed.startswith(result.conclusion[0])
     assert result.conclusion[0] in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+
+    # The README quotes this run.
+    readme = (root / "README.md").read_text(encoding="utf-8")
+    assert result.conclusion[0] in readme
+    components = result.diagnosis.query("property == 'components'").set_index("model").generated
+    for name, row in result.summary.iterrows():
+        quoted = re.search(rf"^\| \**{name}\** \|(.*)", readme, re.MULTILINE)[1]
+        degree, orbit = usual[usual.model == name].set_index("descriptor").mmd2[["degree", "orbit"]]
+        measured = [degree, orbit, row.mmd2, round(row.error, 3), 100 * row.rewired, components[name]]
+        assert [*map(float, re.findall(r"\d[\d.]*", quoted))] == pytest.approx(measured, rel=0.15)

@@ -150,4 +150,5 @@ def export_index(executed: Sequence[Path], page: Path) -> None:
         "graphs. Each report below is an executed notebook, and its finding is computed from its results.</p>"
     )
     links = {"The report of mmdlab evaluate": "evaluate.html", **neighbours(page.with_suffix(""), ())}
+    links |= {"The molecule benchmark": "molecules.html"} if page.with_name("molecules.html").exists() else {}
     write_text(page, _page(title, f"<h1>{title}</h1>{intro}\n" + "\n".join(cards), links))
