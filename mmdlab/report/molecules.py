@@ -15,7 +15,8 @@ OFFSETS = {DOUBLE: (-0.13, 0.13), TRIPLE: (-0.22, 0, 0.22), AROMATIC: (-0.13, 0.
 
 def is_drawable(graph: nx.Graph) -> bool:
     """A tangle of bonds has no flat structure, and RDKit would take long to look for one."""
-    return "smiles" in graph.graph and 0 < len(graph) <= 150 and graph.size() <= 1.6 * len(graph) and has_rdkit()
+    molecule = "smiles" in graph.graph and all(label for _, label in graph.nodes(data="label"))
+    return molecule and 0 < len(graph) <= 150 and graph.size() <= 1.6 * len(graph) and has_rdkit()
 
 
 def draw_molecule(graph: nx.Graph, ax: Axes, colour: str) -> None:
