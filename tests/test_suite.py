@@ -117,9 +117,7 @@ def test_private_imports_are_recognised():
 
 
 @pytest.mark.parametrize("path", [*NOTEBOOKS, *NOTEBOOKS[0].parent.glob("*/*.ipynb")], ids=lambda path: path.stem)
-def test_it_imports_public_names_only(path, request):
-    if path.name.startswith("07"):
-        request.applymarker(pytest.mark.xfail(strict=True, reason="its trials call the parts of the verdict"))
+def test_it_imports_public_names_only(path):
     assert private_imports("\n".join(cell.source for cell in read(path).cells if cell.cell_type == "code")) == []
 
 
