@@ -46,7 +46,8 @@ def _on_checks(real: Real, pair: tuple[Model, Model]) -> list[Finding]:
         pvalue = max(2 * check.test(worth[worse], worth[better]), _between_runs(worth))
         if not gap or against_real(real, pair[worse])[name].pvalue > ALPHA:  # real graphs may be as flawed
             pvalue = 1.0
-        seen = check.test(counted[worse], counted[better])
+        # A flaw counts each time that it is repeated, but a sound graph earns its model credit once.
+        seen = check.test(counted[worse], worth[better])
         findings.append(Finding(name, (counted[0].share, counted[1].share), gap, pvalue, seen))
     return findings
 
