@@ -20,7 +20,13 @@ def test_links_lead_somewhere(page):
 
 @pytest.mark.parametrize(
     ("name", "printed"),
-    [("api.md", "Prefer A"), ("learned.md", "mmd2_rbf"), ("table.md", "Training set"), ("datasets.md", "4,096 graphs")],
+    [
+        ("api.md", "Prefer A"),
+        ("learned.md", "mmd2_rbf"),
+        ("table.md", "Training set"),
+        ("datasets.md", "4,096 graphs"),
+        ("kinds-of-graph.md", "0.001"),
+    ],
 )
 def test_examples_run(name, printed, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
