@@ -72,6 +72,8 @@ def test_a_set_remembers(tmp_path_factory, seed, directed):
                 attributes |= {name: rng.random(2).tolist(), "label": "ab"[rng.integers(2)]}
     packed = as_graphs(graphs, directed=directed, weighted=True)
     packed = replace(packed, notes=("a note",), smiles=np.array(["C", None, "N"], object))
+    for graph, smiles in zip(graphs, packed.smiles, strict=True):
+        graph.graph["smiles"] = smiles
     assert (packed.directed, packed.weighted) == (directed, True)
     assert packed.n_edges.tolist() == [graph.size() for graph in graphs]
     assert as_graphs(packed) is packed
