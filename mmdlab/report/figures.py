@@ -19,7 +19,13 @@ from .plots import PALETTE, REAL, plain
 
 Palette = Mapping[str, str]
 BAND = "#d9d9d9"
-FLAWS = {"size": "wrong size", "empty": "empty", "copying": "copies", "uniqueness": "repeats", "validity": "invalid"}
+FLAWS = {
+    "size": "wrong size",
+    "empty": "some empty",
+    "copying": "copies",
+    "uniqueness": "repeats",
+    "validity": "some invalid",
+}
 
 __all__ = ["BAND", "calibration_curves", "diagnosis", "gaps", "overlays", "pairs", "scores", "verdict"]
 

@@ -157,7 +157,7 @@ def gallery(
     matplotlib.figure.Figure
     """
     palette = colours(sets) | dict(palette or {})
-    left, top = 0.45, 0.3 if titles else 0.05  # inches for the names and titles; fitting a layout costs a second
+    left, top = 0.55, 0.3 if titles else 0.05  # inches for the names and titles; fitting a layout costs a second
     width, height = 1.7 * count + left, 1.5 * len(sets) + top
     figure, axes = plt.subplots(len(sets), count, figsize=(width, height), squeeze=False, layout="none")
     figure.subplots_adjust(left / width, 0.01, 0.995, 1 - top / height, wspace=0.06, hspace=0.08)
