@@ -39,10 +39,13 @@ error-rates: .venv/.base
 	$(BIN)/mmdlab run 07 -f notebooks/parameters/07_full.yaml -p graphs "$(PROTEINS)" --out build/error-rates
 	cp build/error-rates/07_is_a_better_than_b.html reports/07_is_a_better_than_b_full.html
 
-# The peer needs a GPL-3 library, so it lives in an environment of its own. PROTEINS and ZINC are optional files.
+# The peer needs a GPL-3 library, so it lives in an environment of its own. PROTEINS, LARGE_PROTEIN and ZINC are optional
+# files. One baseline is the first release, which comes from the repository's history.
 bench: .venv-bench/.installed bench-molecules
 	mkdir -p build/bench && cp reports/*.html build/bench
-	.venv-bench/bin/mmdlab run notebooks/benchmark/benchmark.ipynb -p proteins "$(PROTEINS)" -p molecules "$(ZINC)" --out build/bench
+	mkdir -p build/earlier && git archive bb9ed5e mmdlab | tar -x -C build/earlier
+	.venv-bench/bin/mmdlab run notebooks/benchmark/benchmark.ipynb -p proteins "$(PROTEINS)" -p molecules "$(ZINC)" \
+		-p large_protein "$(LARGE_PROTEIN)" -p earlier "$(CURDIR)/build/earlier" --out build/bench
 	cp build/bench/benchmark.html reports/
 	.venv-bench/bin/jupyter nbconvert build/bench/benchmark.ipynb --to notebook --output-dir notebooks/benchmark \
 		--TagRemovePreprocessor.enabled True --TagRemovePreprocessor.remove_cell_tags injected-parameters
