@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from mmdlab.metrics.leads import compare, with_their_ratio
 
 import mmdlab
 from mmdlab import Evaluation, InputError
@@ -15,6 +14,7 @@ from mmdlab.datasets import generate
 from mmdlab.evaluation.columns import Column
 from mmdlab.evaluation.latex import escape
 from mmdlab.evaluation.table import _decimals, _number
+from mmdlab.metrics.leads import compare, with_their_ratio
 from mmdlab.metrics.protocols import PUBLISHED
 from mmdlab.metrics.scorer import Scorer
 
