@@ -17,7 +17,7 @@ lab: .venv/.base
 test: lint
 	$(ONE_THREAD) $(BIN)/pytest -q -n 2 --dist loadfile -m "not slow" --nbval-lax --nbval-current-env --nbval-cell-timeout 900 tests notebooks/*.ipynb
 
-# The long simulations, which `make test` leaves out.
+# The long simulations and the notebooks on other inputs, which `make test` leaves out.
 slow: .venv/.dev
 	$(ONE_THREAD) $(BIN)/pytest -q -n 2 -m slow tests
 

@@ -80,6 +80,7 @@ def test_evaluate_leaves_a_self_contained_report_in_which_names_stay_text(files,
     assert pd.read_csv(tmp_path / "scores.csv").mmd2.tolist() == pytest.approx(saved.scores.mmd2.tolist())
 
 
+@pytest.mark.slow
 def test_plain_papermill_runs_the_same_pipeline(files, tmp_path):
     parameters = {
         "models": f"ours={files / 'b.s6'}",
@@ -241,7 +242,7 @@ def test_a_killed_kernel_gives_one_line_and_leaves_no_old_report(arguments, edit
     assert [path.name for path in out.iterdir() if path.read_text() == "old"] == ["notes.txt"]
 
 
-@pytest.mark.parametrize("steps", range(11))
+@pytest.mark.parametrize("steps", range(12))
 def test_an_interruption_at_any_step_leaves_the_files_of_one_run(steps, stored, tmp_path, monkeypatch):
     for name in (*RESULTS, *job.REPORTS):
         (tmp_path / name).write_text("old")
@@ -250,17 +251,17 @@ def test_an_interruption_at_any_step_leaves_the_files_of_one_run(steps, stored, 
     def interruptible(method):
         def call(path, *others, **keywords):
             if tmp_path in (path.parent, *(other.parent for other in others)) and next(left, None) is None:
-                raise KeyboardInterrupt
+                raise SystemExit  # unlike KeyboardInterrupt, it would not end the whole test run
             return method(path, *others, **keywords)
 
         return call
 
     for name in ("unlink", "replace"):
         monkeypatch.setattr(Path, name, interruptible(getattr(Path, name)))
-    with pytest.raises(KeyboardInterrupt) if steps < 10 else nullcontext():
+    with pytest.raises(SystemExit) if steps < 11 else nullcontext():
         job.store(result, {}, tmp_path)
     assert len({path.read_text() == "old" for path in tmp_path.iterdir()}) <= 1
-    assert steps < 10 or {path.name for path in tmp_path.iterdir()} == RESULTS
+    assert steps < 11 or {path.name for path in tmp_path.iterdir()} == RESULTS
 
 
 @pytest.fixture

@@ -60,11 +60,11 @@ def test_models_are_ranked_tested_and_scaled(result):
 def test_scores_agree_with_score(evaluator, result):
     samples, rows = planar(40, 2, 0.2), result.scores[result.scores.model == "bad"]
     found = {protocol: dict(zip(r.descriptor, r.mmd2, strict=True)) for protocol, r in rows.groupby("protocol")}
-    assert found["gran"] == mmdlab.score(TEST, samples, protocol="gran")
+    assert found["gran"] == pytest.approx(mmdlab.score(TEST, samples, protocol="gran"), rel=1e-9)
     found["calibrated"]["mmd2"] = found["calibrated"].pop("ranking")
     assert found["calibrated"] == evaluator.score(samples)
     baseline = mmdlab.score(TEST, TRAIN, protocol="gran")
-    assert rows[rows.protocol == "gran"].baseline.tolist() == [*baseline.values()]
+    assert rows[rows.protocol == "gran"].baseline.tolist() == pytest.approx([*baseline.values()], rel=1e-9)
 
 
 def test_a_models_row_does_not_depend_on_its_rivals(evaluator, result):
@@ -205,7 +205,9 @@ def test_a_published_protocol_a_descriptor_and_a_predicate():
         descriptors={"edges": lambda graphs: graphs.n_edges[:, None]},
         validity=lambda graph: len(graph) == 30,
     )
-    assert found.scores.mmd2.tolist() == [*mmdlab.score(TEST, planar(20, 2, 0.1), protocol="thompson").values()]
+    published = mmdlab.score(TEST, planar(20, 2, 0.1), protocol="thompson")
+    assert found.scores.descriptor.tolist() == [*published, "edges"]
+    assert found.scores.mmd2.tolist()[:-1] == pytest.approx([*published.values()], rel=1e-9)
     assert "edges" in found.settings["descriptors"]
     assert found.summary.valid["a"] == 1
     assert "Orbit" in found.to_latex()
@@ -262,6 +264,9 @@ def test_bad_arguments_are_named(models, options, message):
 
 def test_digress_on_planar_graphs(data):
     test, train = (read_graphs(data / "reference/planar.pkl", split=split) for split in ("test", "train"))
-    found = mmdlab.evaluate(test, {"DiGress": read_graphs(data / "samples/digress_planar.npz")}, train=train)
+    evaluator, samples = Evaluator(test, train=train), read_graphs(data / "samples/digress_planar.npz")
+    log = evaluator.score([*samples, *samples[:5], *train[:5], *train[:5]], rates=True)
+    assert [55 * log[rate] for rate in ("valid", "unique", "novel", "vun")] == pytest.approx([48, 45, 45, 34])
+    found = evaluator.evaluate({"DiGress": samples})
     assert "too many edges" in found.conclusion[1]
     assert "34 of 40 samples are valid" in found.conclusion[1]

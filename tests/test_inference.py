@@ -139,7 +139,7 @@ def test_the_band_holds_a_perfect_model_at_its_own_size(unbiased, pool, n):
     assert 0.88 <= np.mean([low <= value <= high for value in values]) < 1
 
 
-@pytest.mark.parametrize("family", ["planar", "sbm"])
+@pytest.mark.parametrize("family", ["planar", pytest.param("sbm", marks=pytest.mark.slow)])
 def test_the_ranking_orders_damage_and_punishes_collapse(family, calibrated):
     rng = np.random.default_rng(0)
     train, reference, spare = (generate(family, n, rng=rng) for n in (128, 40, 40))

@@ -8,15 +8,29 @@ import pytest
 
 import mmdlab
 
+ROOT = Path(__file__).parents[1]
 
-def test_an_installed_wheel_reports_on_its_own_example_without_torch(tmp_path):
-    site, root = tmp_path / "site", Path(__file__).parents[1]
-    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, root], check=True)
+
+@pytest.fixture
+def options(tmp_path):
+    """How to run a program that sees the installed wheel, and no torch."""
+    site = tmp_path / "site"
+    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, ROOT], check=True)
     (site / "torch.py").write_text("raise ImportError('torch is not installed')")
-    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}, "text": True}
-    where = "from mmdlab._utils.files import NOTEBOOKS; print(NOTEBOOKS)"
-    assert subprocess.check_output([sys.executable, "-c", where], **options) == f"{site / 'mmdlab/notebooks'}\n"
-    printed = subprocess.check_output([sys.executable, site / "bin/mmdlab", "evaluate"], **options)
+    return {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}, "text": True}
+
+
+def test_an_installed_wheel_holds_its_notebooks_and_needs_no_torch(options, tmp_path):
+    where = "from mmdlab import evaluate; from mmdlab._utils.files import NOTEBOOKS; print(NOTEBOOKS)"
+    assert (
+        subprocess.check_output([sys.executable, "-c", where], **options) == f"{tmp_path / 'site/mmdlab/notebooks'}\n"
+    )
+    assert (tmp_path / "site/mmdlab/notebooks/evaluate.ipynb").exists()
+
+
+@pytest.mark.slow  # the installed copy compiles everything again
+def test_an_installed_wheel_reports_on_its_own_example(options, tmp_path):
+    printed = subprocess.check_output([sys.executable, tmp_path / "site/bin/mmdlab", "evaluate"], **options)
     result = mmdlab.Evaluation.load(tmp_path / "out/results.json")
     assert set(result.summary.index) == {"GRAN", "EDP-GNN"}
     usual = result.scores.query("protocol == 'gran' and not on_floor")
@@ -26,7 +40,7 @@ def test_an_installed_wheel_reports_on_its_own_example_without_torch(tmp_path):
     assert result.conclusion[0] in (tmp_path / "out/report.html").read_text(encoding="utf-8")
 
     # The README quotes this run.
-    readme = (root / "README.md").read_text(encoding="utf-8")
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
     assert result.conclusion[0] in readme
     components = result.diagnosis.query("property == 'components'").set_index("model").generated
     for name, row in result.summary.iterrows():

@@ -136,7 +136,7 @@ def run(name, **parameters):
     return notebook
 
 
-@pytest.mark.parametrize("name", TUTORIALS)
+@pytest.mark.parametrize("name", [TUTORIALS[0], *(pytest.param(n, marks=pytest.mark.slow) for n in TUTORIALS[1:])])
 def test_a_tutorial_runs_on_a_users_graphs(name, tmp_path):
     """Trees are a hard case: all have the same clustering histogram."""
     file = tmp_path / "my trees.npz"
@@ -145,6 +145,7 @@ def test_a_tutorial_runs_on_a_users_graphs(name, tmp_path):
     assert "a perfect model scores 0 " not in said
 
 
+@pytest.mark.slow
 def test_the_verdict_notebook_runs_on_a_users_graphs(tmp_path):
     mmdlab.write_graphs(mmdlab.datasets.generate("planar", 90, nodes=(8, 14), rng=5), tmp_path / "mine.npz")
     notebook = run("07", families=["tree"], graphs=str(tmp_path / "mine.npz"), count=12, trials=3, seed=3)
@@ -157,6 +158,7 @@ def test_too_few_graphs_are_refused(tmp_path):
         execute(find("01"), {"graphs": str(tmp_path / "few.npz")})
 
 
+@pytest.mark.slow
 def test_the_ranking_notebook_runs_on_a_users_models(tmp_path):
     def saved(name, graphs):
         mmdlab.write_graphs(graphs, tmp_path / f"{name}.npz")
@@ -176,6 +178,7 @@ def test_the_ranking_notebook_runs_on_a_users_models(tmp_path):
     assert "re-implementations" not in text(notebook.cells)
 
 
+@pytest.mark.slow
 def test_the_ranking_notebook_runs_on_graphrnn_checkpoints(data: Path):
     models = {f"epoch {n}": str(data / f"samples/graphrnn_ego_small_epoch{n}.dat") for n in (100, 500, 3000)}
     notebook = run("02", models=models, reference=str(data / "reference/ego_small.dat"), count=40)

@@ -44,6 +44,7 @@ CELLS = [{"number": number} for number in range(10)]
 EXPECTED = [np.random.default_rng(number).random(3) for number in range(10)]
 
 
+@pytest.mark.slow
 def test_selection_and_descriptors_on_a_cluster_equal_local_ones(scheduler):
     graphs = generate("community", 30, nodes=20)
     pd.testing.assert_frame_equal(select(graphs, scheduler=scheduler).table, select(graphs).table)

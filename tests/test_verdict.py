@@ -1,6 +1,7 @@
 """Ways to game the score, and tests under strain. Notebook 7 repeats the games 200 times at full size."""
 
 import pickle
+from dataclasses import replace
 from functools import cache
 
 import networkx as nx
@@ -12,6 +13,8 @@ from scipy.stats import binom
 import mmdlab
 from mmdlab import Evaluator, InputWarning, perturb
 from mmdlab.datasets import generate
+from mmdlab.descriptors.registry import in_use
+from mmdlab.metrics import ranking, scores
 from mmdlab.metrics.repeats import expected_repeats
 from mmdlab.metrics.rule import RULES, Finding, decide
 
@@ -150,6 +153,20 @@ def test_small_graphs_with_no_training_set_are_not_called_copies(trials):
         named += evaluator.compare({"a": draw(20, 1000 + seed, nodes=16)}).checks.flawed.any()
     print(named, "of", trials)
     assert at_most(named, trials, 0.05)
+
+
+@pytest.mark.parametrize("trials", [20, pytest.param(200, marks=pytest.mark.slow)])
+def test_a_perfect_model_stays_in_the_band_of_a_kernel_that_was_fitted_on_the_reference(trials):
+    """Only the scalings are fitted anew in each trial: they are what flatters the reference."""
+    chosen, above = mmdlab.select(generate("planar", 20)), 0
+    for seed in range(1, trials + 1):
+        reference = generate("planar", 20, rng=seed)
+        kernel = {d.name: chosen._kernel[d.name].refitted(d, d.features(reference)) for d in in_use(reference)}
+        evaluator = Evaluator(reference, calibration=replace(chosen, _kernel=kernel))
+        summary = evaluator._run({"a": generate("planar", 40, rng=1000 + seed)}, [ranking, scores])[0]["summary"]
+        above += summary.mmd2["a"] > summary.band_high["a"]
+    print(above, "of", trials)
+    assert at_most(above, trials, 0.025)
 
 
 def test_sets_that_do_not_belong_together_are_warned_of():

@@ -33,8 +33,26 @@ def sweep(
 ) -> list[Arrays]:
     """`function(**cell)` for each cell, in order. Each must depend on its arguments alone, seed included.
 
-    `scheduler` is the address of a Dask scheduler. With a `checkpoint` folder, this process stores each
-    result as it arrives, under a hash of the call and of mmdlab's version, and never computes it again.
+    Parameters
+    ----------
+    function : callable
+        It returns a mapping of names to arrays.
+    cells : sequence of mapping
+        The keyword arguments of each call.
+    label : str
+        The title of the progress bar.
+    scheduler : str, optional
+        The address of a Dask scheduler. By default the cells run on local cores.
+    checkpoint : path, optional
+        A folder in which this process stores each result as it arrives, under a hash of the function's name, the
+        cell and mmdlab's version. A stored cell is never computed again.
+    prefer : {"threads", "processes"}
+        How local cores are used. Processes suit a function that spends its time in Python.
+
+    Returns
+    -------
+    list of dict
+        Each cell's arrays.
     """
     files: list[Path] = []
     if checkpoint:

@@ -92,9 +92,23 @@ FAMILIES = (*_SIZED, *_UNSIZED)
 def generate(family: str, count: int, *, nodes: int | Sequence[int] | None = None, rng: Seed = 0) -> GraphSet:
     """Draw `count` independent graphs of one of `FAMILIES`.
 
-    `nodes` is a node count or an inclusive (least, most) range. Grids, lobsters and SBM graphs draw their own.
     A "dag" is directed: each node has an arc to each later one with probability 0.15. "weighted_planar" is
     "planar", the Delaunay triangulation of random points in the unit square, with edge lengths as weights.
+
+    Parameters
+    ----------
+    family : str
+        One of `FAMILIES`; docs/api.md gives each one's rule.
+    count : int
+        The number of graphs.
+    nodes : int or pair of int, optional
+        A node count, or an inclusive (least, most) range. Grids, lobsters and SBM graphs draw their own.
+    rng : int or numpy.random.Generator
+        The seed.
+
+    Returns
+    -------
+    GraphSet
     """
     check_choice("family", family, FAMILIES)
     check_count("count", count)
@@ -119,6 +133,17 @@ def example(family: str = "community") -> tuple[GraphSet, GraphSet, dict[str, Gr
     """The training graphs, the test graphs and each generator's samples, for one of the paper's four families.
 
     The generators are small re-implementations of GraphRNN, GRAN and EDP-GNN, not the authors' models.
+
+    Parameters
+    ----------
+    family : {"barabasi_albert", "community", "erdos_renyi", "watts_strogatz"}
+        Whose bundled files to read.
+
+    Returns
+    -------
+    train, test : GraphSet
+    models : dict
+        Each generator's samples, by its name.
     """
     from ..io import read_graphs
 

@@ -56,6 +56,7 @@ def test_pyg_data_with_continuous_attributes(tmp_path):
     assert result.preferred == "right" and "too high a mean of node attribute 1" in " ".join(result.conclusion)
 
 
+@pytest.mark.slow
 def test_one_network(tmp_path):
     network = generate("planar", 1)
     write_graphs(network, tmp_path / "real.s6")

@@ -31,11 +31,13 @@ def text_of(name, **parameters):
     return "\n".join(output.get("text") or output["data"]["text/plain"] for output in outputs)
 
 
+@pytest.mark.slow
 def test_the_tutorial_on_own_graphs(own_file):
     text = text_of("08", graphs=own_file, method="infograph", epochs=2, dtype="float32", seed=1)
     assert "<Encoder: infograph, 3 rounds of width 32> gives a matrix of shape (20, 96)" in text
 
 
+@pytest.mark.slow
 def test_the_study_on_own_graphs_and_samples(own_file, tmp_path):
     small = {"datasets": [], "seeds": 1, "epochs": 2, "levels": 3, "classical": ["spectral"]}
     text = text_of("09", graphs=own_file, samples=own_file, checkpoint=str(tmp_path / "cells"), **small)
