@@ -12,6 +12,7 @@ for each bin moved, is Σ|cumsum(x) − cumsum(y)|. The Gaussians of these two a
 
 import warnings
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -73,6 +74,39 @@ def stack(matrices: Sequence[np.ndarray]) -> np.ndarray:
     return (sparse.vstack if any(map(sparse.issparse, matrices)) else np.vstack)(padded(*matrices))
 
 
+@compiled
+def _accumulate(rows: np.ndarray) -> None:
+    """Cumulative sums in place, rounded so that equal masses end in equal numbers."""
+    for row in rows:
+        total = 0.0
+        for k in range(len(row)):
+            total += row[k]
+            row[k] = np.rint(total * 1e14) / 1e14
+
+
+@compiled
+def _moved(rows: np.ndarray, centred_on: int, scale: float) -> np.ndarray:
+    """The columns that vary, from a new origin: the mean of the first `centred_on` rows, or else the least values.
+
+    The result takes the place of `rows`, which may be large.
+    """
+    low, high, total = rows[0].copy(), rows[0].copy(), np.zeros(rows.shape[1])
+    for i in range(len(rows)):
+        for k in range(rows.shape[1]):
+            low[k], high[k] = min(low[k], rows[i, k]), max(high[k], rows[i, k])
+            total[k] += rows[i, k] if i < centred_on else 0.0
+    kept, width = np.zeros(rows.shape[1], np.int64), 1
+    for k in range(1, rows.shape[1]):
+        kept[width] = k
+        width += low[k] < high[k]
+    out = rows.reshape(-1)[: len(rows) * width].reshape(len(rows), width)
+    origin = total / centred_on if centred_on else low
+    for i in range(len(rows)):
+        for k in range(width):
+            out[i, k] = (rows[i, kept[k]] - origin[kept[k]]) * scale
+    return out
+
+
 def coordinates(metric: str, *matrices: np.ndarray) -> list[np.ndarray]:
     """The rows as points between which `block_distances` gives `metric`, without constant columns."""
     check_choice("metric", metric, METRICS)
@@ -82,19 +116,14 @@ def coordinates(metric: str, *matrices: np.ndarray) -> list[np.ndarray]:
         return [
             sparse.csr_array((p.data, used.searchsorted(p.indices), p.indptr), (p.shape[0], len(used))) for p in points
         ]
-    points = [dense(p) for p in points]
+    bounds = [0, *accumulate(p.shape[0] for p in points)]
+    rows = np.concatenate([*map(dense, points)], out=np.empty((bounds[-1], points[0].shape[1])))
     if metric in ("emd", "cramer"):
-        points = [p.cumsum(axis=1).round(14) for p in points]  # equal masses must end in equal numbers
-        if metric == "emd" and np.ptp(np.concatenate([p[:, -1] for p in points])) > 1e-5:
+        _accumulate(rows)
+        if metric == "emd" and np.ptp(rows[:, -1]) > 1e-5:
             raise InputError("The earth mover's distance needs rows of equal sum. Normalise the histograms.")
-    varies = np.any([(p != points[0][0]).any(axis=0) for p in points], axis=0)
-    varies[0] = True
-    points = [p.compress(varies, axis=1) for p in points]
-    origin = np.min([p.min(axis=0) for p in points], axis=0) if metric in ("tv", "emd") else points[0].mean(axis=0)
-    for p in points:  # these are copies already, and may be large
-        p -= origin
-        p *= 0.5 if metric == "tv" else 1.0
-    return points
+    rows = _moved(rows, 0 if metric in ("tv", "emd") else bounds[1], 0.5 if metric == "tv" else 1.0)
+    return [rows[start:stop] for start, stop in pairwise(bounds)]
 
 
 @compiled(fastmath=REORDER)
@@ -211,8 +240,10 @@ def distances(x: ArrayLike, y: ArrayLike | None = None, *, metric: str = "euclid
 
 def median_distance(distance: np.ndarray) -> float:
     """The data's own scale: the median of the distances that exceed rounding noise, or 1 if none does."""
-    real = distance[distance > 1e-9]
-    return float(np.median(real)) if len(real) else 1.0
+    if not len(real := distance[distance > 1e-9]):
+        return 1.0
+    real.partition(middle := len(real) // 2)  # `numpy.median` asks for two places at once, which is not vectorised
+    return float(real[: len(real) - middle].max() + real[middle]) / 2
 
 
 def shifted_kernel(distance: np.ndarray, shape: str, bandwidth: float) -> np.ndarray:

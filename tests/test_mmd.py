@@ -8,7 +8,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from mmdlab import InputError, descriptors
-from mmdlab.kernels import KERNELS, distances, gram, shifted_kernel
+from mmdlab.kernels import KERNELS, distances, gram, median_distance, shifted_kernel
 from mmdlab.mmd import mmd2
 
 
@@ -120,3 +120,11 @@ def test_no_square_matrix_is_held():
 def test_bad_input_is_refused(x, options, message):
     with pytest.raises(InputError, match=message):
         mmd2(x, np.eye(2), **options)
+
+
+@pytest.mark.parametrize("count", [1, 2, 7, 8, 500])
+def test_the_median_distance_is_numpys_without_the_zeros(count):
+    values = np.random.default_rng(count).random(count) + 0.1
+    distance = np.concatenate((np.zeros(3), values))
+    assert median_distance(distance) == np.median(values)
+    np.testing.assert_array_equal(distance[3:], values)

@@ -111,7 +111,7 @@ def over_chunks(kernel: Callable[..., Any], costs: np.ndarray, *arguments: Any) 
     """Call `kernel(first, last, *arguments)` on runs of items whose `costs`, in nanoseconds, are about equal."""
     spent = np.cumsum(costs, dtype=float)
     total = spent[-1] if len(spent) else 0.0
-    marks = np.linspace(0, total, int(min(total / 2e6, 256)) + 2)[1:-1]
-    cuts = np.unique(np.concatenate(([0, len(costs)], np.searchsorted(spent, marks)))).tolist()
+    runs = int(min(total / 2e6, 256)) + 1
+    cuts = sorted({0, len(costs), *spent.searchsorted(total / runs * np.arange(1, runs)).tolist()})
     for _ in thread_map(lambda run: kernel(*run, *arguments), list(pairwise(cuts))):
         pass

@@ -251,8 +251,9 @@ class GraphSet:
         from scipy.sparse import csgraph, csr_array
 
         shape = (self.offsets[-1],) * 2
-        matrix = csr_array((np.ones(len(self.indices), np.int8), self.indices, self.indptr), shape=shape)
-        return csgraph.connected_components(matrix, directed=False)[1]
+        matrix = csr_array((np.ones(len(self.indices)), self.indices, self.indptr), shape=shape)
+        # Every edge has both its arcs, so these are the same components, and SciPy needs no transpose for them.
+        return csgraph.connected_components(matrix, connection="strong")[1]
 
     def nonempty(self) -> GraphSet:
         return self if self.n_nodes.all() else self[self.n_nodes > 0]

@@ -32,40 +32,44 @@ def profiles(shape: str, bandwidths: Iterable[float]) -> Profiles:
     return lambda distance: (shifted_kernel(distance, shape, bandwidth) for bandwidth in bandwidths)
 
 
-def _distinct(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Distinct rows, the place of each row among them, and their counts. Small graphs repeat a lot."""
-    if (size := points.shape[0]) <= BLOCK or not isinstance(points, np.ndarray):
-        return points, np.arange(size), np.ones(size)
-    as_bytes = np.ascontiguousarray(points).view(f"V{points[0].nbytes}").ravel()
-    rows, place, counts = np.unique(as_bytes, return_inverse=True, return_counts=True)
-    return rows.view(points.dtype).reshape(len(rows), -1), place, counts.astype(float)
+class Points(NamedTuple):
+    """Distinct `coordinates`, the place of each graph among them, and their counts. Small graphs repeat a lot."""
+
+    rows: np.ndarray
+    place: np.ndarray | slice
+    counts: np.ndarray
+
+    @classmethod
+    def of(cls, points: np.ndarray) -> "Points":
+        if (size := points.shape[0]) <= BLOCK or not isinstance(points, np.ndarray):
+            return cls(points, slice(None), np.ones(size))
+        as_bytes = points.view(f"V{points[0].nbytes}").ravel()
+        rows, place, counts = np.unique(as_bytes, return_inverse=True, return_counts=True)
+        return cls(rows.view(points.dtype).reshape(len(rows), -1), place, counts.astype(float))
 
 
-def kernel_sums(x: np.ndarray, y: np.ndarray | None, metric: str, kernels: Profiles) -> tuple[np.ndarray, np.ndarray]:
-    """Σ_j k(x_i, y_j) for each i and Σ_i k(x_i, y_j) for each j, a row a kernel. With no y, x meets itself."""
-    pending = coordinates(metric, *([x] if y is None else [x, y]))
-    sides = [_distinct(pending.pop(0)) for _ in range(len(pending))]  # each large matrix is freed in turn
-    (left, left_place, left_count), (right, right_place, right_count) = sides[0], sides[-1]
+def kernel_sums(x: Points, y: Points, metric: str, kernels: Profiles) -> tuple[np.ndarray, np.ndarray]:
+    """Σ_j k(x_i, y_j) for each i and Σ_i k(x_i, y_j) for each j, a row a kernel. If y is x, half the blocks serve."""
     count = len(list(kernels(np.zeros((1, 1)))))
 
     def stripe(i: int) -> tuple[np.ndarray, np.ndarray]:
-        rows, weights = left[i : i + BLOCK], left_count[i : i + BLOCK]
-        across, down = np.zeros((count, len(weights))), np.zeros((count, len(right_count)))
-        for j in range(i if y is None else 0, len(right_count), BLOCK):
-            for k, block in enumerate(kernels(block_distances(rows, right[j : j + BLOCK], metric))):
-                across[k] += block @ right_count[j : j + BLOCK]
-                if y is not None or j > i:
+        rows, weights = x.rows[i : i + BLOCK], x.counts[i : i + BLOCK]
+        across, down = np.zeros((count, len(weights))), np.zeros((count, len(y.counts)))
+        for j in range(i if y is x else 0, len(y.counts), BLOCK):
+            for k, block in enumerate(kernels(block_distances(rows, y.rows[j : j + BLOCK], metric))):
+                across[k] += block @ y.counts[j : j + BLOCK]
+                if y is not x or j > i:
                     down[k, j : j + BLOCK] = weights @ block
         return across, down
 
-    stripes, columns = [], np.zeros((count, len(right_count)))
-    for across, down in thread_map(stripe, range(0, len(left_count), BLOCK)):
+    stripes, columns = [], np.zeros((count, len(y.counts)))
+    for across, down in thread_map(stripe, range(0, len(x.counts), BLOCK)):
         stripes.append(across)
         columns += down
-    by_row = np.hstack(stripes)
-    if y is None:
+    by_row = np.concatenate(stripes, axis=1)
+    if y is x:
         by_row = columns = by_row + columns
-    return by_row[:, left_place], columns[:, right_place]
+    return by_row[:, x.place], columns[:, y.place]
 
 
 def mmd2_of_sums(xx: Any, yy: Any, xy: Any, m: Any, n: Any, *, unbiased: bool = True) -> Any:
@@ -100,13 +104,18 @@ class Reference:
 
     @cached_property
     def own(self) -> np.ndarray:
-        return kernel_sums(self.points, None, self.metric, self.kernels)[0]
+        (x,) = map(Points.of, coordinates(self.metric, self.points))
+        return self._sums(x, x)[0]
+
+    def _sums(self, x: Points, y: Points) -> tuple[np.ndarray, np.ndarray]:
+        return kernel_sums(x, y, self.metric, self.kernels)
 
     def mmd2(self, y: np.ndarray, *, unbiased: bool) -> np.ndarray:
         """One value for each kernel."""
         if unbiased and min(self.points.shape[0], y.shape[0]) < 2:
             raise InputError("The unbiased estimator needs at least 2 graphs on each side, and got 1. Add graphs.")
-        within, cross = (kernel_sums(a, b, self.metric, self.kernels)[0] for a, b in ((y, None), (self.points, y)))
+        real, other = map(Points.of, coordinates(self.metric, self.points, y))
+        within, cross = self._sums(other, other)[0], self._sums(real, other)[0]
         totals = self.own.sum(axis=1), within.sum(axis=1), cross.sum(axis=1)
         return mmd2_of_sums(*totals, self.points.shape[0], y.shape[0], unbiased=unbiased)
 
@@ -114,9 +123,10 @@ class Reference:
         """One for each kernel."""
         m, n = self.points.shape[0], y.shape[0]
         half = n // 2
-        yy, _ = kernel_sums(y, None, self.metric, self.kernels)
-        halves = (kernel_sums(self.points, part, self.metric, self.kernels) for part in (y[:half], y[half:]))
-        (first, second), yx = zip(*halves, strict=True)
+        x, y = coordinates(self.metric, self.points, y)
+        real, other = Points.of(x), Points.of(y)
+        yy, _ = self._sums(other, other)
+        (first, second), yx = zip(*(self._sums(real, Points.of(part)) for part in (y[:half], y[half:])), strict=True)
         values = mmd2_of_sums(self.own.sum(axis=1), yy.sum(axis=1), (first + second).sum(axis=1), m, n)
         noise = (first / half - second / (n - half)) * np.sqrt(half * (n - half)) / n
         return [*map(Estimate, values.tolist(), (first + second) / n, np.hstack(yx) / m - yy / (n - 1), noise)]
@@ -128,12 +138,12 @@ def grid_mmd2(x: np.ndarray, others: Sequence[np.ndarray], kernels: Sequence[tup
     The fast path for many small sets: neighbouring kernels share their distances, which lie in one flat array.
     """
     sizes = np.array([values.shape[0] for values in (x, *others)])
-    upper = [np.triu_indices(size, 1) for size in sizes]
+    upper = {size: np.triu_indices(size, 1) for size in set(sizes.tolist())}
     counts = np.concatenate((sizes * (sizes - 1) // 2, sizes[0] * sizes[1:]))
     starts, rows = counts.cumsum() - counts, []
     for metric, neighbours in groupby(kernels, lambda pair: KERNELS[pair[0]].metric):
         points = coordinates(metric, x, *others)
-        within = [block_distances(p, p, metric)[pairs] for p, pairs in zip(points, upper, strict=True)]
+        within = [block_distances(p, p, metric)[upper[p.shape[0]]] for p in points]
         flat = np.concatenate(within + [block_distances(points[0], p, metric).ravel() for p in points[1:]])
         for kernel, bandwidth in neighbours:
             rows.append(np.add.reduceat(shifted_kernel(flat, KERNELS[kernel].shape, bandwidth), starts))
