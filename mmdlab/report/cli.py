@@ -1,5 +1,7 @@
 """The `mmdlab` command."""
 
+import atexit
+import gc
 import tempfile
 from contextlib import nullcontext
 from pathlib import Path
@@ -27,6 +29,9 @@ class _Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Which graph generative model is really better, and why."""
+    # Imports and compiled code leave a million lasting objects. Walking them for garbage took a seventh of the time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 @main.command(params=[*options.EVERY])

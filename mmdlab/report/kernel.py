@@ -1,5 +1,6 @@
 """A Jupyter kernel on the interpreter that runs mmdlab."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from .._utils.progress import watched
 
 @contextmanager
 def kernel(*modules: str) -> Iterator[KernelManager]:
-    """A running kernel, which imports `modules` while its caller gets on with other work."""
+    """A running kernel, which collects garbage as seldom as its caller, and imports `modules` while that works on."""
     manager = KernelManager(
         # Installed kernels are ignored: one named python3 may belong to another environment.
         kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
@@ -24,6 +25,7 @@ def kernel(*modules: str) -> Iterator[KernelManager]:
         extra_arguments=[
             "--IPKernelApp.log_level=CRITICAL",
             "--HistoryManager.hist_file=:memory:",
+            f"--IPKernelApp.exec_lines=__import__('gc').set_threshold{gc.get_threshold()}",
             *(f"--IPKernelApp.exec_lines=import {module}" for module in modules),
         ],
     )
