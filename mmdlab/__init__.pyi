@@ -8,8 +8,8 @@ from ._utils.errors import InputError as InputError
 from ._utils.errors import InputWarning as InputWarning
 from ._utils.sweep import sweep as sweep
 from ._utils.version import __version__ as __version__
+from .evaluation.evaluating import evaluate as evaluate
 from .evaluation.evaluator import Evaluator as Evaluator
-from .evaluation.evaluator import evaluate as evaluate
 from .evaluation.results import Evaluation as Evaluation
 from .evaluation.scoring import score as score
 from .evaluation.table import table as table

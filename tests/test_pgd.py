@@ -6,7 +6,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import LinearSVC
 
 import mmdlab
-from mmdlab import InputError, descriptors
+from mmdlab import InputError
 from mmdlab.datasets import generate
 from mmdlab.descriptors.random_gin import NORM, random_gin
 from mmdlab.metrics.classifier import js_bound
@@ -78,19 +78,14 @@ def test_a_failure_never_becomes_a_score():
         mmdlab.pgd(PLANAR, TREES[:7])
 
 
-def test_js_bound_ignores_the_order_of_graphs_and_nodes(reordered):
-    samples = mmdlab.perturb(generate("planar", 30, nodes=20, rng=1), "remove_edges", 0.08)
-
-    def bound(real, other):
-        pooled = mmdlab.as_graphs([*real, *other])
-        views = [describe(pooled) for describe in (descriptors.degree, descriptors.spectral, descriptors.orbit)]
-        return js_bound(views, len(real), np.random.default_rng(0))
-
-    assert 0.1 < bound(PLANAR, samples) < 0.95
-    assert bound(reordered(PLANAR)[::-1], reordered(samples)[::-1]) == pytest.approx(bound(PLANAR, samples), abs=1e-9)
-
-
 @pytest.mark.filterwarnings("error")
 def test_js_bound_is_quiet_on_sets_with_equal_means():
     sizes = np.tile([[5.0], [6.0]], (14, 1))
     assert [js_bound([rows], 14, np.random.default_rng(0)) for rows in (sizes, np.ones((28, 3)))] == [0, 0]
+
+
+@pytest.mark.parametrize(("family", "lost"), [("dag", "directions"), ("weighted_planar", "weights")])
+def test_pgd_says_what_it_cannot_see(family, lost):
+    real, other = (generate(family, 8, nodes=12, rng=seed) for seed in (0, 1))
+    with pytest.warns(mmdlab.InputWarning, match=f"ignore {lost}"):
+        mmdlab.pgd(real, other)

@@ -1,11 +1,8 @@
-"""`Evaluator` and `evaluate`: from sets of graphs to a conclusion."""
+"""`Evaluator`: one calibration, and any number of models to compare under it."""
 
 import math
-import platform
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from functools import cache, partial
-from importlib.metadata import version
+from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -16,12 +13,10 @@ from .._utils.errors import InputError, check_choice
 from .._utils.files import PathLike
 from .._utils.randomness import Seed, seed_of
 from .._utils.text import listed
-from .._utils.version import __version__
 from ..descriptors.limits import check_work
 from ..descriptors.registry import Given, in_use
 from ..graphs import GraphSet, as_graphs
-from ..graphs.admission import Admitted, Shared, admit, model_runs, warned
-from ..metrics import network
+from ..graphs.admission import Shared, admit, model_runs, warned
 from ..metrics.context import Model, Real
 from ..metrics.mismatch import foreign_calibration
 from ..metrics.molecules import chosen_metrics
@@ -37,7 +32,8 @@ from ..selection.algorithm import completed, select
 from ..selection.calibration import Calibration
 from .comparison import Comparison, run_metrics
 from .inputs import model_of, ordered, trimmed
-from .results import Evaluation, NetworkEvaluation
+from .provenance import record_of, versions
+from .results import Evaluation
 
 
 class Evaluator:
@@ -223,11 +219,11 @@ class Evaluator:
             "protocol": real.protocol,
             "seed": real.seed,
             **found.settings,
-            "reference": _record(real.reference),
-            "train": _record(real.train) if real.train else None,
-            "models": {name: [*map(_record, model.runs)] for name, model in admitted.items()},
+            "reference": record_of(real.reference),
+            "train": record_of(real.train) if real.train else None,
+            "models": {name: [*map(record_of, model.runs)] for name, model in admitted.items()},
             "subsampled": {step: used for step, (used, _) in found.subsampled.items()},
-            "versions": dict(_versions()),
+            "versions": dict(versions()),
         }
         notes = [*shared.notes, *(note for each in sets if each for note in each.warnings), *found.notes]
         return found.tables, self.calibration, settings, list(dict.fromkeys(notes))
@@ -250,105 +246,3 @@ class Evaluator:
 
 def _too_few(samples: GraphSet) -> bool:
     return len(samples) > 1 and int(np.count_nonzero(samples.n_nodes)) < 2
-
-
-@cache
-def _versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in ("numpy", "scipy", "numba", "networkx", "scikit-learn")}
-    return {"mmdlab": __version__, "python": platform.python_version(), **libraries}
-
-
-def _record(admitted: Admitted) -> dict[str, Any]:
-    given = admitted.given
-    return {"graphs": len(admitted.graphs), "fingerprint": given.fingerprint(), "cleaned": dict(given.cleaned)}
-
-
-def evaluate(
-    reference: Any,
-    models: Mapping[str, Any],
-    *,
-    train: Any = None,
-    protocol: str = "calibrated",
-    calibration: Calibration | PathLike | None = None,
-    descriptors: Given = None,
-    labels: bool = True,
-    attributes: bool = True,
-    directed: bool = False,
-    weighted: bool = False,
-    symmetrize: bool = False,
-    validity: str | Predicate | None = "auto",
-    ratio: str | None = None,
-    pgd: Any = False,
-    molecule_metrics: Iterable[str] | None = None,
-    rng: Seed = 0,
-) -> Evaluation:
-    """Say which model is better, whether the difference is real, and what each gets wrong.
-
-    If the reference has labels and another set has none, all are compared on structure alone, with a warning.
-    Likewise, weights and attributes count only if every set has them.
-
-    If the reference is one real network, the samples' statistics and edge overlap are set beside it, and nothing
-    is tested: see docs/kinds-of-graph.md.
-
-    Parameters
-    ----------
-    reference : graphs
-        The real test graphs, in any form that `as_graphs` takes.
-    models : mapping
-        {name: samples}. A list of sample sets under one name holds several runs of that model.
-    train, protocol, calibration, descriptors, labels, attributes, directed, weighted, symmetrize
-        As for `Evaluator`.
-    validity, ratio, pgd, molecule_metrics, rng
-        As for `Evaluator`.
-
-    Returns
-    -------
-    Evaluation
-        The verdict, and the tables behind it.
-    """
-    read = partial(as_graphs, directed=directed, weighted=weighted, symmetrize=symmetrize)
-    reference, runs = read(reference, name="reference"), model_runs(models, read)
-    train = None if train is None else read(train, name="train")
-    others = [(name, run) for name, sets in runs.items() for run in sets] + ([("train", train)] if train else [])
-    shared = Shared.of(reference, others, labels=labels, attributes=attributes)
-    if len(reference) == 1 and len(train or ()) < 2:
-        for_sets = {"train": train, "calibration": calibration, "descriptors": descriptors, "ratio": ratio, "pgd": pgd}
-        for_sets |= {"protocol": protocol != "calibrated", "validity": validity not in ("auto", "none", None)}
-        return _against_network(reference, runs, shared, [option for option, given in for_sets.items() if given])
-    for name, graphs in others:  # before the calibration, which takes a while
-        check_work(graphs, name)
-    result = Evaluator(
-        shared.trimmed(reference),
-        train=None if train is None else shared.trimmed(train),
-        protocol=protocol,
-        calibration=calibration,
-        descriptors=descriptors,
-        labels=shared.node_labels or shared.edge_labels,
-        validity=validity,
-        ratio=ratio,
-        pgd=pgd,
-        molecule_metrics=molecule_metrics,
-        rng=rng,
-    ).evaluate({name: [*map(shared.trimmed, sets)] for name, sets in runs.items()})
-    return replace(result, warnings=list(dict.fromkeys([*shared.notes, *result.warnings])))
-
-
-def _against_network(
-    reference: GraphSet, runs: Mapping[str, list[GraphSet]], shared: Shared, ignored: list[str]
-) -> Evaluation:
-    real = admit(reference, "reference", shared, least=1)
-    models = {name: [admit(run, name, shared, least=1) for run in sets] for name, sets in runs.items()}
-    notes = [
-        *shared.notes,
-        *real.warnings,
-        *(note for sets in models.values() for run in sets for note in run.warnings),
-    ]
-    if ignored:
-        notes.append(warned(f"With one network as the reference, these options have no effect: {listed(ignored)}."))
-    pooled = {name: GraphSet.join([run.graphs for run in sets]) for name, sets in models.items()}
-    settings = {
-        "reference": _record(real),
-        "models": {name: [*map(_record, sets)] for name, sets in models.items()},
-        "versions": dict(_versions()),
-    }
-    return NetworkEvaluation(network.compare(real.graphs, pooled), settings, list(dict.fromkeys(notes)))

@@ -245,9 +245,8 @@ def admit(given: GraphSet, name: str, shared: Shared, *, least: int, real: Graph
     return admitted._replace(warnings=[*given.notes, *map(warned, notes)])
 
 
-def admit_pair(reference: Any, samples: Any, *, least: int, **counted: bool) -> tuple[GraphSet, GraphSet]:
-    """A reference and one set of samples, in any form, ready to be described. `counted` goes to `Shared.of`."""
-    reference, samples = as_graphs(reference, name="reference"), as_graphs(samples, name="samples")
+def admit_pair(reference: GraphSet, samples: GraphSet, *, least: int, **counted: bool) -> tuple[GraphSet, GraphSet]:
+    """A reference and one set of samples, ready to be described. `counted` goes to `Shared.of`."""
     shared = Shared.of(reference, [("samples", samples)], **counted)
     real = admit(reference, "reference", shared, least=least).graphs
     return real, admit(samples, "samples", shared, least=least, real=real).graphs

@@ -77,24 +77,16 @@ def _balanced(features: np.ndarray, fit: np.ndarray, held: np.ndarray) -> float:
     return bound
 
 
-def _canonical_order(pooled: Sequence[np.ndarray]) -> np.ndarray:
-    """The rows, sorted by their content alone: by a fixed projection of the first descriptor, then of the next."""
-    keys = [np.einsum("ij,j", values, np.sin(np.arange(values.shape[1]) + 1.0)).round(9) for values in pooled]
-    return np.lexsort(keys[::-1])
-
-
 def js_bound(pooled: Sequence[np.ndarray], m: int, rng: np.random.Generator) -> float:
     """From 0 (no classifier does better than chance) to 1 (perfect separation); NaN below 12 graphs a side.
 
     Each matrix in `pooled` is one descriptor, with the m real rows first. The descriptor is chosen by
-    cross-validation inside the fitted half, and the bound is averaged over splits. The splits are drawn from
-    sorted rows, so the order in which the graphs came does not matter.
+    cross-validation inside the fitted half, and the bound is averaged over splits.
     """
     size = min(m, len(pooled[0]) - m, MOST)
     if size < LEAST:
         return np.nan
-    order = _canonical_order(pooled)
-    sides = order[order < m], order[order >= m]
+    sides = np.split(np.arange(len(pooled[0])), [m])
     chosen = np.concatenate([side[rng.permutation(at_most(len(side), size, rng))] for side in sides])
     candidates = [_compact(values[chosen]) for values in pooled]
     bounds = []

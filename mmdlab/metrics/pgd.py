@@ -12,11 +12,12 @@ from sklearn.model_selection import StratifiedKFold
 from .. import descriptors
 from .._utils.errors import InputError
 from .._utils.randomness import Seed, seed_of, subsample
+from .._utils.text import listed
 from ..descriptors.limits import check_work
 from ..descriptors.random_gin import random_gin
 from ..descriptors.scaling import standardiser
-from ..graphs import GraphSet
-from ..graphs.admission import admit_pair
+from ..graphs import GraphSet, as_graphs
+from ..graphs.admission import admit_pair, warned
 from ..kernels import stack
 from .classifier import distance, divergence
 from .context import Findings, Model, Real, once
@@ -97,6 +98,11 @@ def classifier_of(option: Any) -> Any:
     return option
 
 
+def _unseen(reference: GraphSet) -> list[str]:
+    lost = [what for what, has in (("directions", reference.directed), ("weights", reference.weighted)) if has]
+    return [warned(f"PGD's descriptors ignore {listed(lost)}, so it cannot see a fault in those.")] if lost else []
+
+
 def pgd(reference: Any, samples: Any, *, classifier: Any = None, rng: Seed = 0) -> Discrepancy:
     """PolyGraph Discrepancy: how well a classifier tells the samples from the reference.
 
@@ -111,7 +117,8 @@ def pgd(reference: Any, samples: Any, *, classifier: Any = None, rng: Seed = 0) 
     Parameters
     ----------
     reference, samples : graphs in any form that `as_graphs` takes
-        At least 8 each, and better 256. The larger set is subsampled to the size of the smaller. Labels are not read.
+        At least 8 each, and better 256. The larger set is subsampled to the size of the smaller. Labels, directions
+        and weights are not read.
     classifier : object with `fit` and `predict_proba`, optional
         A scikit-learn-style classifier, such as ``TabPFNClassifier()``. It is copied for each fit.
     rng : int or Generator
@@ -127,7 +134,9 @@ def pgd(reference: Any, samples: Any, *, classifier: Any = None, rng: Seed = 0) 
     Krimmel et al., 2026; polygraph-benchmark 1.1.0.
     """
     classifier = classifier_of(classifier)
+    reference, samples = as_graphs(reference, name="reference"), as_graphs(samples, name="samples")
     sets = admit_pair(reference, samples, least=LEAST, labels=False, attributes=False, weights=False)
+    _unseen(reference)
     return discrepancy(*sets, classifier, seed_of(rng))
 
 
@@ -157,7 +166,7 @@ def for_model(real: Real, model: Model) -> Findings:
     if (option := real.options["pgd"]) is False or option is None:
         return Findings()
     m, sizes = len(real.reference.graphs), [len(run.graphs) for run in model.runs]
-    used, notes = min(m, round(np.mean(sizes)), MOST), []
+    used, notes = min(m, round(np.mean(sizes)), MOST), _unseen(real.reference.graphs)
     try:
         scores, of_real = [_score(real, run.given.nonempty()) for run in model.runs], _of_real_graphs(real, used)
     except InputError as error:  # too few graphs, or too dense ones: the other models and metrics still count

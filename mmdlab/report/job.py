@@ -10,7 +10,7 @@ from .. import datasets
 from .._utils.errors import InputError, InputWarning, check_count
 from .._utils.files import check_writable, write_text
 from ..evaluation import tables
-from ..evaluation.evaluator import evaluate
+from ..evaluation.evaluating import evaluate
 from ..evaluation.results import Evaluation
 from ..graphs import GraphSet, as_graphs
 from ..graphs.admission import Shared
