@@ -148,9 +148,11 @@ class Reader:
         return _text(_decoded(data, options.name), _suffix(path), options, edge_list)
 
     def _npy(self, stream: Any, size: int) -> Any:
-        npy = np.lib.format
-        header = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
-        shape, fortran, dtype = header(stream)
+        # NumPy allocates any length that a header claims, and only then refuses one of over 10,000 bytes.
+        npy, start = np.lib.format, io.BytesIO(stream.read(2**14))
+        header = npy.read_array_header_1_0 if npy.read_magic(start) == (1, 0) else npy.read_array_header_2_0
+        shape, fortran, dtype = header(start)
+        stream.seek(start.tell())
         if dtype.hasobject:
             return unpickle.loads(stream.read(size))
         # A stack may be padded beyond a small limit, so only what is large is refused unread.

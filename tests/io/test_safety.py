@@ -99,6 +99,7 @@ CLAIMS = {
     "npz nodes": (lambda: zipped(npy_with((1, 30_000, 30_000))), "30,000 nodes.*max_nodes"),
     "zip": (lambda: zipped(bytes(30_000_000)), "max_bytes"),
     "npy shape": (lambda: npy_with((10**5, 10**3, 10**3)), "damaged"),
+    "npy header": (lambda: b"\x93NUMPY\2\0\xff\xff\xff\x7f{'descr': ", "damaged"),
     "npy of nothing": (lambda: npy_with((10**12, 0, 0)), "damaged"),
     "array shape": (lambda: array_with((10**5, 10**5), "f8", b""), "damaged"),
     "object array shape": (lambda: array_with((10**9,), object, []), "damaged"),
