@@ -147,9 +147,9 @@ def test_a_tutorial_runs_on_a_users_graphs(name, tmp_path):
 
 @pytest.mark.slow
 def test_the_verdict_notebook_runs_on_a_users_graphs(tmp_path):
-    mmdlab.write_graphs(mmdlab.datasets.generate("planar", 90, nodes=(8, 14), rng=5), tmp_path / "mine.npz")
-    notebook = run("07", families=["tree"], graphs=str(tmp_path / "mine.npz"), count=12, trials=3, seed=3)
-    assert "mine" in text(notebook.cells)
+    mmdlab.write_graphs(mmdlab.datasets.generate("planar", 90, nodes=(8, 14), rng=5), tmp_path / "tree.npz")
+    notebook = run("07", families=["tree"], graphs=str(tmp_path / "tree.npz"), count=12, trials=3, seed=3)
+    assert "your tree" in text(notebook.cells)
 
 
 def test_too_few_graphs_are_refused(tmp_path):
