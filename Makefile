@@ -57,7 +57,7 @@ bench-molecules: .venv-bench/.installed
 	.venv-bench/bin/jupyter nbconvert build/bench/molecules.ipynb --to notebook --output-dir notebooks/benchmark \
 		--TagRemovePreprocessor.enabled True --TagRemovePreprocessor.remove_cell_tags injected-parameters
 
-# The molecule metrics at the size of MOSES, for two models; SHARE=0.1 is a tenth of it. If stopped, it resumes.
+# An evaluation at the size of MOSES, for two models; SHARE=0.1 is a tenth of it. If stopped, it resumes.
 SHARE ?= 1
 MOSES := build/moses/molsets-0.3.1-py3-none-any.whl
 moses: .venv/.dev

@@ -1,25 +1,20 @@
 """Many independent cells of work through joblib: on local cores or a Dask cluster, resumably."""
 
-import pickle
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 import joblib
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .cache import Arrays, entry, load, store
 from .errors import InputError
-from .files import PathLike, replacing
+from .files import PathLike
 from .progress import progress
 from .threads import one_blas_thread
-from .version import __version__
 
 Cell = Mapping[str, Any]
-Arrays = dict[str, np.ndarray]
-
-FORMAT_VERSION = 1
 
 
 def sweep(
@@ -54,49 +49,20 @@ def sweep(
     list of dict
         Each cell's arrays.
     """
-    files: list[Path] = []
-    if checkpoint:
-        calls = ((__version__, function.__name__, sorted(cell.items())) for cell in cells)
-        files = [Path(checkpoint).expanduser() / f"{_digest(call)}.v{FORMAT_VERSION}.npz" for call in calls]
-    done = {i: result for i, file in enumerate(files) if (result := _load(file)) is not None}
+    files = [entry(checkpoint, function.__name__, sorted(cell.items())) for cell in cells] if checkpoint else []
+    done = {i: result for i, file in enumerate(files) if (result := load(file)) is not None}
     waiting = [joblib.delayed(_run)(i, function, cell) for i, cell in enumerate(cells) if i not in done]
     with _backend(scheduler, prefer), one_blas_thread():
         arriving = joblib.Parallel(n_jobs=-1, batch_size=1, return_as="generator_unordered")(waiting)
         for i, result in progress(arriving, label, len(waiting)):
             done[i] = result
             if files:
-                with replacing(files[i]) as scratch:
-                    np.savez(scratch, **cast(Any, result))
+                store(files[i], result)
     return [done[i] for i in range(len(cells))]
 
 
 def _run(i: int, function: Callable[..., Mapping[str, ArrayLike]], cell: Cell) -> tuple[int, Arrays]:
     return i, {name: np.asarray(value) for name, value in function(**cell).items()}
-
-
-def _digest(call: Any) -> str:
-    try:
-        try:
-            return joblib.hash(call)
-        except pickle.PicklingError:
-            # A lambda or a local function has no name to be known by, so its code and the values it uses stand in.
-            return joblib.hash(joblib.wrap_non_picklable_objects(call))
-    except (pickle.PicklingError, TypeError) as error:
-        raise InputError(
-            f"A checkpoint knows a descriptor by its pickle, and this one has none ({error!s:.100}). "
-            "Define it as a function in a module, or leave checkpoint out."
-        ) from error
-
-
-def _load(file: Path) -> Arrays | None:
-    """None for a cell that is missing or cannot be read, which is then computed again."""
-    try:
-        with file.open("rb") as stream, np.load(stream) as stored:
-            return dict(stored) or None
-    except MemoryError:
-        raise
-    except Exception:  # a damaged archive fails in every way there is
-        return None
 
 
 @contextmanager

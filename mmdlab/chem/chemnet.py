@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._utils.sweep import Arrays
+from .._utils.cache import Arrays
 from . import is_installed
 
 TOKENS = re.findall(r"\S+", "C N O H F Cl P B Br S I Si # ( ) + - 1 2 3 4 5 6 7 8 = [ ] @ c n o s X .")

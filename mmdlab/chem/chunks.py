@@ -1,14 +1,13 @@
 """Work on many molecules in chunks: on all cores, with a progress bar, and for large sets with a cache on disk."""
 
-import os
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from .._utils.cache import Arrays, folder
 from .._utils.progress import progress
-from .._utils.sweep import Arrays, sweep
+from .._utils.sweep import sweep
 from . import rdkit_version
 
 CHUNK = 1_000
@@ -37,22 +36,10 @@ def in_chunks(
         return [function(list(lines[at : at + CHUNK]), **options) for at in progress(starts, label)]
     shared = {"function": function, "options": options, "versions": (VERSION, rdkit_version())}
     cells = [{"packed": pack_text(lines[at : at + CHUNK]), **shared} for at in starts]
-    folder = _cache() if keep and len(lines) >= CACHE_FROM else None
-    return sweep(_on_chunk, cells, label=label, checkpoint=folder, prefer="processes")
+    checkpoint = folder("molecules") if keep and len(lines) >= CACHE_FROM else None
+    return sweep(_on_chunk, cells, label=label, checkpoint=checkpoint, prefer="processes")
 
 
 def _on_chunk(packed: np.ndarray, function: Callable[..., Arrays], options: dict[str, Any], versions: Any) -> Arrays:
     """`versions` is here to be part of the cache key."""
     return function(unpack_text(packed).tolist(), **options)
-
-
-def _cache() -> Path | None:
-    """The folder of cached chunks, or None if it cannot be written to: the cache only saves time."""
-    import pooch
-
-    folder = Path(os.environ.get("MMDLAB_CACHE") or pooch.os_cache("mmdlab")).expanduser() / "molecules"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return None
-    return folder if os.access(folder, os.W_OK) else None

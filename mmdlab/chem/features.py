@@ -13,7 +13,7 @@ from rdkit.Chem import QED, GraphDescriptors, rdFingerprintGenerator
 from rdkit.Chem import rdMolDescriptors as descriptors
 from rdkit.Chem.Scaffolds import MurckoScaffold
 
-from .._utils.sweep import Arrays
+from .._utils.cache import Arrays
 from .chunks import in_chunks, pack_text, unpack_text
 from .smiles import atoms_of, bonds_of, canonical, flat, parse, parse_plainly
 
@@ -159,7 +159,7 @@ class MoleculeSet:
     def take(self, positions: np.ndarray) -> MoleculeSet:
         """Some of the molecules, with what is known of them."""
         features = {name: values[positions] for name, values in self.features.items()}
-        return MoleculeSet(self.texts[positions], self.name, keep=False, features=features)
+        return MoleculeSet(self.texts[positions], self.name, keep=self.keep, features=features)
 
     def __getitem__(self, feature: str) -> np.ndarray:
         self.compute([feature])

@@ -24,16 +24,16 @@ def of_reference(molecules: MoleculeSet) -> Properties:
     smiles = molecules["flat"]
     if len(smiles) > LIMIT:
         smiles = smiles[np.random.RandomState(42).choice(len(smiles), LIMIT, replace=False)]  # GuacaMol's own draw
-    return _properties(smiles, molecules.name)
+    return _properties(smiles, molecules)
 
 
 def of_samples(molecules: MoleculeSet) -> Properties:
-    return _properties(molecules["flat"], molecules.name)
+    return _properties(molecules["flat"], molecules)
 
 
-def _properties(smiles: np.ndarray, name: str) -> Properties:
-    features = ("continuous", "discrete", "wide_morgan")
-    distinct = MoleculeSet.read(list(dict.fromkeys(smiles))[:LIMIT], name, features, keep=False)
+def _properties(smiles: np.ndarray, source: MoleculeSet) -> Properties:
+    features, name = ("continuous", "discrete", "wide_morgan"), source.name
+    distinct = MoleculeSet.read(list(dict.fromkeys(smiles))[:LIMIT], name, features, keep=source.keep)
     nearest = similarities(distinct["wide_morgan"], distinct["wide_morgan"], skip_self=True).largest
     continuous = np.column_stack((distinct["continuous"], nearest))
     if np.isclose(continuous, continuous[0], rtol=1e-9, atol=1e-12).all(axis=0).any():

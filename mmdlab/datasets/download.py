@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from .._utils.cache import root
 from .._utils.errors import InputError
 from .._utils.files import PathLike
 from .._utils.progress import watched
@@ -32,7 +33,7 @@ def fetch(remote: Remote, cache: PathLike | None) -> Path:
     import pooch
     import requests
 
-    folder = Path(cache or os.environ.get("MMDLAB_CACHE") or pooch.os_cache("mmdlab")).expanduser()
+    folder = Path(cache or root()).expanduser()
     path = folder / remote.name
     url = f"{(os.environ.get('MMDLAB_MIRROR') or remote.folder).rstrip('/')}/{remote.name}"
     by_hand = f"fetch it some other way and put it at {path}"

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 NODE_DATA = ("node_labels", "node_features")
 EDGE_DATA = ("edge_labels", "edge_features", "weights")
 GRAPH_DATA = ("smiles", "decoded")
+PIECE = 2**20  # entries that are hashed at a time
 # What networkx graphs call each field. `as_graphs` knows these names.
 ATTRIBUTES = {
     "node_labels": "label",
@@ -265,9 +266,14 @@ class GraphSet:
         """A SHA-256 prefix of the graphs and their labels, directions and weights, in their order."""
         digest = hashlib.sha256()
         for array in (self.offsets, self.indptr, self.indices):
-            digest.update(array.astype("<i8").tobytes())
+            for at in range(0, len(array), PIECE):
+                digest.update(array[at : at + PIECE].astype("<i8").tobytes())
         for labels in (self.node_labels, self.edge_labels):
-            digest.update(b"\1" if labels is None else "\0".join(labels.text()).encode())
+            if labels is None:
+                digest.update(b"\1")
+                continue
+            for at in range(0, len(labels), PIECE):
+                digest.update(b"\0" * (at > 0) + "\0".join(labels[at : at + PIECE].text().tolist()).encode())
         for values in (self.forward, self.weights):
             if values is not None:
                 digest.update(values.astype("?" if values is self.forward else "<f8").tobytes())
@@ -327,7 +333,7 @@ class GraphSet:
         first_arcs = self.indptr[starts]
         arc_counts = self.indptr[starts + sizes] - first_arcs
         nodes, arcs, offsets = ranges(starts, sizes), ranges(first_arcs, arc_counts), pointers(sizes)
-        indices = (self.indices[arcs] + np.repeat(offsets[:-1] - starts, arc_counts)).astype(np.int32)
+        indices = self.indices[arcs] + np.repeat((offsets[:-1] - starts).astype(np.int32), arc_counts)
         indptr = pointers(self.indptr[nodes + 1] - self.indptr[nodes])
         return GraphSet(offsets, indptr, indices, notes=self.notes, **self.texts(chosen), **self.data_at(nodes, arcs))
 

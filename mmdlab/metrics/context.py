@@ -12,12 +12,15 @@ from typing import Any, TypeVar, cast
 import numpy as np
 import pandas as pd
 
+from .._utils.randomness import subsample
 from ..descriptors.record import Descriptor, Features, features_of
 from ..graphs import GraphSet
 from ..graphs.admission import Admitted
 from ..selection.calibration import Calibration
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+TRAIN_LIMIT = 30_000
 
 
 @dataclass(eq=False)
@@ -41,10 +44,20 @@ class Real:
         """The graphs that kernels are fitted on."""
         return (self.train or self.reference).graphs
 
+    @property
+    def known(self) -> list[GraphSet]:
+        """The reference, and then the training set."""
+        return [each.graphs for each in (self.reference, self.train) if each]
+
+    @cached_property
+    def train_sample(self) -> GraphSet:
+        """As much of the training set as is needed to see how real graphs score."""
+        return subsample(self.fitting, TRAIN_LIMIT, self.rng("train"))
+
     @cached_property
     def pool(self) -> GraphSet:
-        """The reference, and then the training set."""
-        return GraphSet.join([self.reference.graphs, self.train.graphs]) if self.train else self.reference.graphs
+        """The real graphs that draws are made from."""
+        return GraphSet.join([self.reference.graphs, self.train_sample]) if self.train else self.reference.graphs
 
     def features(self, graphs: GraphSet) -> Features:
         """Kept with the set, so that all metrics share them."""

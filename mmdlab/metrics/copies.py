@@ -4,10 +4,13 @@ The closeness of two graphs is the share of the larger one's edges that an align
 their labels and directions. A sample is aligned with the few known graphs that share most of its rare landmarks.
 """
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from .._utils.cache import Arrays, remembered
+from .._utils.progress import progress
 from .._utils.threads import compiled, over_chunks
 from ..graphs import GraphSet, pointers, ranges
 from . import alignment
@@ -16,6 +19,7 @@ from .landmarks import coloured, identities, landmarks
 CANDIDATES = 4
 READS = 20_000  # entries of the index that one sample may read, beginning with its rarest landmarks
 BATCH = 200_000  # nodes handled at a time
+CACHE_FROM = 100_000  # known graphs whose index is kept on disk
 JUDGED = 1000  # known graphs that set the threshold
 QUANTILE, MARGIN, LEAST_THRESHOLD = 0.97, 0.25, 0.5
 
@@ -48,6 +52,23 @@ def _tokens(graphs: GraphSet) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     occurrence = ranges(np.zeros(len(marks.counts), int), marks.counts).view(np.uint64)
     tokens = np.repeat(marks.hashes, marks.counts) + occurrence * np.uint64(0x9E3779B97F4A7C15)
     return identities(hashed), np.diff(marks.bounds[0], append=len(tokens)), tokens
+
+
+def _index(known: Sequence[GraphSet]) -> Arrays:
+    """List who holds each token. Graphs go by the rank of their identity, so that their order breaks no tie."""
+    batches = [(graphs, batch) for graphs in known for batch in _batches(graphs, BATCH)]
+    parts = [_tokens(graphs[batch]) for graphs, batch in progress(batches, "Indexing real graphs")]
+    identity, sizes, entries = map(np.concatenate, zip(*parts, strict=True))
+    del parts
+    position = np.argsort(identity, kind="stable")
+    # A token's upper half and its holder's rank make one word, which sorts in place.
+    entries &= np.uint64(0xFFFFFFFF00000000)
+    entries |= np.repeat(np.argsort(position).astype(np.uint32), sizes)
+    entries.sort()
+    index = {"position": position, "identities": identity[position], "sizes": sizes[position]}
+    index["holders"] = entries.astype(np.int32)
+    entries >>= np.uint64(32)
+    return index | {"tokens": entries.astype(np.uint32)}
 
 
 @compiled
@@ -94,6 +115,8 @@ def _shortlist(
 class CopyIndex:
     """Known graphs, and the closeness from which a graph counts as a near copy of one.
 
+    Positions count through all the sets, which are not joined, as a training set can take gigabytes.
+
     Attributes
     ----------
     judged
@@ -106,15 +129,21 @@ class CopyIndex:
         Whether each judged graph is a near copy, by the index and the threshold that the others give without it.
     """
 
-    def __init__(self, known: GraphSet) -> None:
-        self._known = GraphSet(
-            known.offsets, known.indptr, known.indices, known.node_labels, known.edge_labels, forward=known.forward
-        )
-        self._index()
-        ranks = np.linspace(0, len(known), min(len(known), JUDGED), endpoint=False).astype(int)
+    def __init__(self, *known: GraphSet) -> None:
+        self._sets = [
+            GraphSet(g.offsets, g.indptr, g.indices, g.node_labels, g.edge_labels, forward=g.forward) for g in known
+        ]
+        self._starts = pointers([*map(len, known)])
+        if (count := self._starts[-1]) < CACHE_FROM:
+            index: Mapping[str, np.ndarray] = _index(self._sets)
+        else:
+            index = remembered("graphs", lambda: _index(self._sets), self._sets, _index([self._sets[0][:8]]))
+        self._position, self._identities, self._sizes = index["position"], index["identities"], index["sizes"]
+        self._holders, self._tokens = index["holders"], index["tokens"]
+        ranks = np.linspace(0, count, min(count, JUDGED), endpoint=False).astype(int)
         ranks = ranks[np.argsort(self._position[ranks])]
         self.judged = self._position[ranks]
-        candidates, closeness = self._compare(self._known[self.judged], ranks)
+        candidates, closeness = self._compare(GraphSet.join(self._known(self.judged)), ranks)
         self.own = closeness.max(axis=1)
         self.neighbours = candidates[np.arange(len(ranks)), closeness.argmax(axis=1)]
         self.threshold = _threshold(self.own)
@@ -123,20 +152,10 @@ class CopyIndex:
             others = np.where(candidates == self.judged[i], 0, closeness).max(axis=1)
             self.real_flags[i] = self.own[i] >= _threshold(np.delete(others, i))
 
-    def _index(self) -> None:
-        """List who holds each token. Graphs go by the rank of their identity, so that their order breaks no tie."""
-        parts = [_tokens(self._known[batch]) for batch in _batches(self._known, BATCH)]
-        identity, sizes, entries = map(np.concatenate, zip(*parts, strict=True))
-        del parts
-        self._position = np.argsort(identity, kind="stable")
-        self._identities, self._sizes = identity[self._position], sizes[self._position]
-        # A token's upper half and its holder's rank make one word, which sorts in place.
-        entries &= np.uint64(0xFFFFFFFF00000000)
-        entries |= np.repeat(np.argsort(self._position).astype(np.uint32), sizes)
-        entries.sort()
-        self._holders = entries.astype(np.int32)
-        entries >>= np.uint64(32)
-        self._tokens = entries.astype(np.uint32)
+    def _known(self, positions: np.ndarray) -> list[GraphSet]:
+        """The graphs at these ascending positions, set by set."""
+        parts = np.split(positions, positions.searchsorted(self._starts[1:-1]))
+        return [graphs[part - start] for graphs, part, start in zip(self._sets, parts, self._starts, strict=False)]
 
     def _candidates(self, graphs: GraphSet, itself: np.ndarray) -> np.ndarray:
         """For each graph, the ranks of the known graphs to align it with, filled up with −1."""
@@ -164,7 +183,7 @@ class CopyIndex:
             rows, columns = np.nonzero(ranks >= 0)
             if len(rows):
                 needed, partner = np.unique(candidates[batch[rows], columns], return_inverse=True)
-                both = GraphSet.join([part, self._known[needed]])
+                both = GraphSet.join([part, *self._known(needed)])
                 closeness[batch[rows], columns] = alignment.closeness(both, np.array([rows, len(part) + partner]))
         return candidates, closeness
 

@@ -47,9 +47,9 @@ def _rule(real: Real) -> tuple[str, Predicate] | None:
 @once
 def _index_and_cuts(real: Real) -> tuple[CopyIndex, Cuts]:
     """Where most real graphs share their structure with another, only weights and attributes can give a copy away."""
-    index = CopyIndex(real.pool)
+    index = CopyIndex(*real.known)
     cuts = cuts_of(real.pool) if index.real_flags.mean() > 0.5 else {}
-    return CopyIndex(graded(real.pool, cuts)) if cuts else index, cuts
+    return CopyIndex(*(graded(graphs, cuts) for graphs in real.known)) if cuts else index, cuts
 
 
 def copy_index(real: Real) -> CopyIndex:
@@ -188,5 +188,5 @@ def for_model(real: Real, model: Model) -> Findings:
         tables={"rates": table.astype({"real": float})},
         notes=notes,
         settings={"validity": (_rule(real) or [None])[0], "near_copy_threshold": index.threshold},
-        subsampled={"near-copy threshold": (len(index.judged), len(real.pool))},
+        subsampled={"near-copy threshold": (len(index.judged), sum(map(len, real.known)))},
     )

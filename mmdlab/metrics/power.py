@@ -71,7 +71,8 @@ def for_all(real: Real, models: Mapping[str, Model]) -> Findings:
         return kind, level, m, n
 
     table = pd.DataFrame(thread_map(least, kinds), columns=["perturbation", "level", "reference_size", "sample_size"])
-    subsampled = {"sensitivity": (max(m, n), max(offered)), "sensitivity's pool": (len(pool), len(real.pool))}
+    known = sum(map(len, real.known))
+    subsampled = {"sensitivity": (max(m, n), max(offered)), "sensitivity's pool": (len(pool), known)}
     return Findings(
         tables={"sensitivity": table}, notes=left_out(sorted(failed), "the sensitivity"), subsampled=subsampled
     )

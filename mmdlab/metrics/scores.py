@@ -6,12 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._utils.cache import remembered
 from .._utils.randomness import subsample
 from ..descriptors.record import size_of, taken
+from ..graphs import GraphSet
+from ..graphs.admission import Admitted
+from ..mmd.estimator import MANY_PAIRS
 from ..mmd.permutation import real_band
 from ..selection.calibration import measure_of
 from ..selection.ranking import Ranking
-from .context import Findings, Model, Real, once
+from .context import TRAIN_LIMIT, Findings, Model, Real, once
 from .protocols import PUBLISHED, Protocol
 from .ranking import estimates, parts, ranking
 from .scorer import Scorer
@@ -62,8 +66,19 @@ def run_scores(real: Real, protocol: str, model: Model) -> list[dict[str, float]
 
 @once
 def baseline(real: Real, protocol: str) -> dict[str, float]:
-    """The training set's scores; none without one."""
-    return run_scores(real, protocol, Model("train", [real.train]))[0] if real.train else {}
+    """The training set's scores; none without one. A published protocol that was asked for takes all of it."""
+    if not real.train:
+        return {}
+
+    def scores(graphs: GraphSet) -> dict[str, float]:
+        return run_scores(real, protocol, Model("train", [Admitted(graphs, graphs, [])]))[0]
+
+    reference = real.reference.graphs
+    train = real.train.graphs if protocol in PUBLISHED and protocol == real.protocol else real.train_sample
+    if len(reference) * len(train) < MANY_PAIRS:
+        return scores(train)
+    kept = remembered("graphs", lambda: scores(train), reference, train, scores(train[:8]))
+    return {name: float(value) for name, value in kept.items()}
 
 
 @once
@@ -138,7 +153,8 @@ def for_model(real: Real, model: Model) -> Findings:
         dict(table.loc[0, ["baseline", "band_low", "band_high"]]),
         runs=by_run.to_dict("list"),
         tables={"scores": shown},
-        subsampled={"real-against-real band": (BAND_LIMIT, len(real.pool))},
+        subsampled={"real-against-real band": (BAND_LIMIT, sum(map(len, real.known)))}
+        | ({"baseline": (TRAIN_LIMIT, len(real.train.graphs))} if real.train else {}),
     )
 
 

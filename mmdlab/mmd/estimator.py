@@ -15,13 +15,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._utils.cache import remembered
 from .._utils.errors import InputError
+from .._utils.progress import progress
 from .._utils.threads import thread_map
 from ..kernels import KERNELS, as_matrix, block_distances, check_bandwidth, coordinates, padded, shifted_kernel
 
 __all__ = ["mmd2"]
 
 BLOCK = 256
+MANY_PAIRS = 1e9  # so many take seconds: they get a progress bar, and those among real graphs are kept on disk
 RANGE_FACTORS = (0.01, 0.1, 0.25, 0.5, 0.75, 1, 2.5, 5, 7.5, 10)
 
 # From a block of distances to that block under each of some kernels, shifted so that k(0) = 0.
@@ -44,8 +47,14 @@ class Points(NamedTuple):
         if (size := points.shape[0]) <= BLOCK or not isinstance(points, np.ndarray):
             return cls(points, slice(None), np.ones(size))
         as_bytes = points.view(f"V{points[0].nbytes}").ravel()
-        rows, place, counts = np.unique(as_bytes, return_inverse=True, return_counts=True)
-        return cls(rows.view(points.dtype).reshape(len(rows), -1), place, counts.astype(float))
+        # `np.unique` would hold three more copies of the rows.
+        order = as_bytes.argsort()
+        runs = (as_bytes[order[at : at + BLOCK + 1]] for at in range(0, size, BLOCK))
+        new = np.concatenate([[True], *(run[1:] != run[:-1] for run in runs)])
+        if new.sum() > 0.99 * size:
+            return cls(points, slice(None), np.ones(size))
+        place = (new.cumsum() - 1)[order.argsort()]
+        return cls(points[order[new]], place, np.bincount(place).astype(float))
 
 
 def kernel_sums(x: Points, y: Points, metric: str, kernels: Profiles) -> tuple[np.ndarray, np.ndarray]:
@@ -63,7 +72,9 @@ def kernel_sums(x: Points, y: Points, metric: str, kernels: Profiles) -> tuple[n
         return across, down
 
     stripes, columns = [], np.zeros((count, len(y.counts)))
-    for across, down in thread_map(stripe, range(0, len(x.counts), BLOCK)):
+    starts, long = range(0, len(x.counts), BLOCK), len(x.counts) * len(y.counts) >= MANY_PAIRS
+    found = thread_map(stripe, starts)
+    for across, down in progress(found, "Comparing graphs", len(starts)) if long else found:
         stripes.append(across)
         columns += down
     by_row = np.concatenate(stripes, axis=1)
@@ -105,7 +116,10 @@ class Reference:
     @cached_property
     def own(self) -> np.ndarray:
         (x,) = map(Points.of, coordinates(self.metric, self.points))
-        return self._sums(x, x)[0]
+        if len(x.counts) ** 2 < MANY_PAIRS:
+            return self._sums(x, x)[0]
+        probe = [*self.kernels(block_distances(x.rows[:BLOCK], x.rows[-BLOCK:], self.metric))]
+        return remembered("graphs", lambda: {"sums": self._sums(x, x)[0]}, x, self.metric, probe)["sums"]
 
     def _sums(self, x: Points, y: Points) -> tuple[np.ndarray, np.ndarray]:
         return kernel_sums(x, y, self.metric, self.kernels)

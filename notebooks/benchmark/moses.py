@@ -1,19 +1,19 @@
-"""Time the molecule metrics at the size of MOSES. `make moses` runs this once for each of two models.
+"""Time `evaluate`, with the molecule metrics, at the size of MOSES. `make moses` runs this for each of two models.
 
-The "models" are two draws from MOSES's scaffold test set. What the real sets cost is cached chunk by chunk, so a run
+The "models" are two draws from MOSES's scaffold test set. What the real sets cost is cached piece by piece, so a run
 that was stopped goes on where it was, and the second model shows what is left to pay.
 """
 
 import gzip
-import resource
+import threading
 import time
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import click
 import numpy as np
-from joblib import cpu_count
-from joblib.externals.loky import get_reusable_executor
+import psutil
 
 import mmdlab
 
@@ -33,6 +33,15 @@ def unpacked(wheel: Path, split: str, share: float, *, model: int = 0) -> Path:
     return path
 
 
+def watch_memory(readings: list[int]) -> None:
+    """Note the resident bytes of this process and its workers together, five times a second."""
+    own = psutil.Process()
+    while True:
+        with suppress(psutil.NoSuchProcess):
+            readings.append(sum(process.memory_info().rss for process in [own, *own.children(recursive=True)]))
+        time.sleep(0.2)
+
+
 @click.command()
 @click.argument("wheel", type=click.Path(exists=True, path_type=Path))
 @click.option("--model", type=click.IntRange(1), default=1, help="Which draw of samples to score.")
@@ -40,21 +49,16 @@ def unpacked(wheel: Path, split: str, share: float, *, model: int = 0) -> Path:
 def main(wheel: Path, model: int, share: float) -> None:
     files = [unpacked(wheel, "test", share), unpacked(wheel, "test_scaffolds", share, model=model)]
     files.append(unpacked(wheel, "train", share))
+    memory: list[int] = []
+    threading.Thread(target=watch_memory, args=(memory,), daemon=True).start()
     start = time.perf_counter()
     reference, samples, train = map(mmdlab.read_graphs, files)
     read = time.perf_counter()
-    values = mmdlab.molecule_metrics(reference, samples, train)
+    result = mmdlab.evaluate(reference, {f"model {model}": samples}, train=train)
     end = time.perf_counter()
-    get_reusable_executor(reuse=True).shutdown()  # a worker's use is reported only once it has ended
-    own, workers = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    processor = sum(usage.ru_utime + usage.ru_stime for usage in (own, workers))
-    memory = (own.ru_maxrss + cpu_count() * workers.ru_maxrss) / 2**20
-    click.echo(
-        f"Model {model}: {len(samples):,} samples, {len(reference):,} test and {len(train):,} training molecules"
-    )
-    click.echo(", ".join(f"{name} {value:.4g}" for name, value in values.items()))
-    click.echo(f"{read - start:,.0f} s to read and {end - read:,.0f} s to score; {processor:,.0f} s of processor time")
-    click.echo(f"At most {memory:.1f} GB: {own.ru_maxrss / 2**20:.1f} in this process, the rest in its workers")
+    click.echo(f"{len(samples):,} samples, {len(reference):,} test and {len(train):,} training molecules")
+    click.echo(result.molecules[["model", "metric", "value", "real"]].to_string(index=False))
+    click.echo(f"{read - start:,.0f} s to read and {end - read:,.0f} s to evaluate, in {max(memory) / 1e9:.1f} GB")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,92 @@
+"""What changes for sets of hundreds of thousands, tried on small ones by lowering the limits."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mmdlab
+from mmdlab.datasets import generate
+from mmdlab.graphs import GraphSet, graphset
+from mmdlab.metrics import context, copies, scores
+from mmdlab.metrics.copies import CopyIndex
+from mmdlab.mmd import estimator
+
+
+@pytest.fixture(scope="module")
+def sets():
+    return [generate("planar", count, nodes=16, rng=seed) for seed, count in enumerate((21, 33, 12))]
+
+
+@pytest.fixture(scope="module")
+def calibration(sets):
+    return mmdlab.select(sets[1], perturbations="add_edges")
+
+
+def test_what_real_graphs_cost_is_kept_for_the_next_model(sets, calibration, tmp_path, monkeypatch):
+    reference, train, samples = sets
+
+    def tables(train=train):
+        evaluator = mmdlab.Evaluator(reference, train=train, calibration=calibration)
+        found = evaluator.compare({"a": GraphSet.join([samples, sets[1][:3]])})
+        return found.summary, pd.Series(scores.baseline(evaluator._real, "calibrated")).to_frame()
+
+    def agree(*arguments):
+        return all(a.equals(b) for a, b in zip(tables(*arguments), expected, strict=True))
+
+    expected, work = tables(), []
+    assert expected[0].near_copies.item() == 3 / 15
+    monkeypatch.setenv("MMDLAB_CACHE", str(tmp_path))
+    for module, name, value in ((estimator, "MANY_PAIRS", 1), (scores, "MANY_PAIRS", 1), (copies, "CACHE_FROM", 50)):
+        monkeypatch.setattr(module, name, value)
+    sums, index = estimator.kernel_sums, copies._index
+    monkeypatch.setattr(estimator, "kernel_sums", lambda x, y, *rest: work.append(len(y.counts)) or sums(x, y, *rest))
+    monkeypatch.setattr(copies, "_index", lambda known: work.append(sum(map(len, known))) or index(known))
+
+    def long_work():
+        work.clear()
+        assert agree()
+        return {21, 33, 54} & set(work)  # within the reference, within the training set, and the index of both
+
+    assert (long_work(), long_work()) == ({21, 33, 54}, set())
+    for file in (tmp_path / "graphs").iterdir():
+        file.write_bytes(file.read_bytes()[:-200])
+    assert (long_work(), long_work()) == ({21, 33, 54}, set())
+    assert not agree(GraphSet.join([train[:-1], samples[:1]]))
+    monkeypatch.setenv("MMDLAB_CACHE", str(next((tmp_path / "graphs").iterdir())))  # a file, so there is no cache
+    assert long_work() == {21, 33, 54}
+
+
+def test_a_large_training_set_is_subsampled_for_the_baseline_alone(sets, calibration, monkeypatch):
+    reference, train, _ = sets
+    monkeypatch.setattr(context, "TRAIN_LIMIT", 10)
+    monkeypatch.setattr(scores, "TRAIN_LIMIT", 10)
+    result = mmdlab.evaluate(reference, {"a": train}, train=train, calibration=calibration, protocol="gran")
+    assert result.settings["subsampled"]["baseline"] == 10
+    assert result.summary.loc["a", ["novel", "near_copies"]].tolist() == [0, 1]
+    assert result.summary.baseline["a"] != pytest.approx(result.summary.mmd2["a"])
+    assert np.allclose(result.scores.baseline, result.scores.mmd2, rtol=1e-9, atol=0)  # the published one is whole
+
+
+def test_an_index_of_several_sets_is_that_of_their_join(sets):
+    samples = mmdlab.perturb(GraphSet.join([sets[1][-4:], sets[2], sets[0][:2]]), "remove_edges", 0.05)
+    apart, joined = CopyIndex(*sets[:2]), CopyIndex(GraphSet.join(sets[:2]))
+    assert np.array_equal(apart.match(samples), joined.match(samples))
+    assert np.array_equal([apart.own, apart.neighbours], [joined.own, joined.neighbours])
+    assert apart.match(GraphSet.join(sets[:2])).nearest.tolist() == list(range(54))
+
+
+@pytest.mark.parametrize("distinct", [1, 7, 300, 600])
+def test_repeated_rows_are_counted(distinct):
+    rng = np.random.default_rng(0)
+    rows = rng.random((distinct, 3))[rng.permutation(600) % distinct]
+    points = estimator.Points.of(rows)
+    assert np.array_equal(points.rows[points.place], rows)
+    assert points.counts.tolist() == [(rows == row).all(axis=1).sum() for row in points.rows]
+    assert len(points.rows) == distinct
+
+
+def test_a_fingerprint_does_not_depend_on_the_pieces_it_is_hashed_in(stored, monkeypatch):
+    graphs = mmdlab.read_graphs(stored / "graphs_v1.npz")
+    whole = graphs.fingerprint()
+    monkeypatch.setattr(graphset, "PIECE", 2)
+    assert graphs.node_labels and graphs.fingerprint() == whole
