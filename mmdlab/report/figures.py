@@ -163,13 +163,10 @@ def diagnosis(table: pd.DataFrame, palette: Palette) -> Figure:
     -------
     matplotlib.figure.Figure
     """
-    """Effects of the structural properties that vary at all, and of label properties that some model gets wrong."""
-    flagged = table.property[table.pvalue <= ALPHA]
+    # A set may have hundreds of labels and attributes, so those that no model gets wrong are left out.
     varying = table.property[(table.effect != 0) | (table.property == "edges")]
-    table = table[table.property.isin(varying[~varying.str.contains("label")]) | table.property.isin(flagged)]
-    # A set may have hundreds of attributes, so those that no model gets wrong are left out.
-    faulty = table.property[table.pvalue <= ALPHA]
-    table = table[table.property.isin(faulty) | ~table.property.str.contains("attribute")]
+    shown = {*varying[~varying.str.contains("label|attribute")], *table.property[table.pvalue <= ALPHA]}
+    table = table[table.property.isin(shown)]
     names, models = table.property.unique().tolist(), table.model.unique()
     figure, ax = plt.subplots(figsize=(8, 0.9 + 0.24 * len(names)))
     for i, (model, rows) in enumerate(table.groupby("model", sort=False)):

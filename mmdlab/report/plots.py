@@ -12,6 +12,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
 
 from .molecules import draw_molecule, is_drawable
 
@@ -19,6 +20,8 @@ REAL = "#444444"
 PALETTE = ("#0173b2", "#de8f05", "#029e73", "#cc78bc", "#d55e00", "#56b4e9", "#ca9161", "#949494")  # colour-blind safe
 REAL_NAMES = ("real", "real graphs", "reference", "train", "test", "training")
 LABEL_LENGTH = 28
+# Chinese, Japanese and Korean names take their glyphs from those of these fonts that are installed.
+CJK_FONTS = ("Noto Sans CJK JP", "WenQuanYi Micro Hei", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic")
 
 __all__ = ["PALETTE", "REAL", "colours", "gallery", "plain"]
 
@@ -27,7 +30,7 @@ def set_style() -> None:
     rc = {
         "figure.dpi": 100,
         "figure.constrained_layout.use": True,
-        "font.family": "DejaVu Sans",
+        "font.family": ["DejaVu Sans", *filter(get_font_names().__contains__, CJK_FONTS)],
         "font.size": 10.2,
         "axes.titlesize": "medium",
         "axes.prop_cycle": f"cycler(color={list(PALETTE)})",
