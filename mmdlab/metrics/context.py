@@ -4,7 +4,7 @@ A metric is a file in this folder, named in `registry.py`. It defines `for_model
 `for_all(real, models)`, or both. Each returns `Findings`.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
 from typing import Any, TypeVar, cast
@@ -59,10 +59,11 @@ class Real:
         """The real graphs that draws are made from."""
         return GraphSet.join([self.reference.graphs, self.train_sample]) if self.train else self.reference.graphs
 
-    def features(self, graphs: GraphSet) -> Features:
-        """Kept with the set, so that all metrics share them."""
-        graphs.memo.update(features_of([d for d in self.descriptors if d not in graphs.memo], graphs))
-        return {descriptor: graphs.memo[descriptor] for descriptor in self.descriptors}
+    def features(self, graphs: GraphSet, descriptors: Collection[Descriptor] = ()) -> Features:
+        """Those of some descriptors, or of all. They are kept with the set, so that all metrics share them."""
+        wanted = descriptors or self.descriptors
+        graphs.memo.update(features_of([d for d in wanted if d not in graphs.memo], graphs))
+        return {descriptor: graphs.memo[descriptor] for descriptor in wanted}
 
     def rng(self, step: str) -> np.random.Generator:
         """A stream for each step, so that a model's results do not depend on which others are compared."""

@@ -18,7 +18,7 @@ def ranking(real: Real) -> Ranking:
 
 @once
 def parts(real: Real, model: Model) -> list[dict[Descriptor, Estimate]]:
-    return [ranking(real).parts(real.features(run.graphs)) for run in model.runs]
+    return [ranking(real).parts(real.features(run.graphs, ranking(real).components)) for run in model.runs]
 
 
 @once
