@@ -1,5 +1,6 @@
 """The suite's plot style, its colours, and drawings of graphs."""
 
+import logging
 import textwrap
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -27,6 +28,8 @@ __all__ = ["PALETTE", "REAL", "colours", "gallery", "plain"]
 
 
 def set_style() -> None:
+    # Matplotlib warns of each fallback font that has no bold face.
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
     rc = {
         "figure.dpi": 100,
         "figure.constrained_layout.use": True,
