@@ -18,6 +18,13 @@ REFERENCE = labelled([nx.barbell_graph(3 + n % 3, n) for n in range(14)])
 SAMPLES = labelled([nx.lollipop_graph(3 + n % 4, 2 + n) for n in range(14)])
 
 
+def contents(path):
+    """The type that pandas 3 calls "str", pandas 2 calls "object"."""
+    return json.loads(
+        path.read_bytes(), object_hook=lambda d: d | {"dtype": "object"} if d.get("dtype") == "str" else d
+    )
+
+
 def within(old, new):
     """Whether all that was stored is still there."""
     return all(within(value, new[key]) for key, value in old.items()) if isinstance(old, dict) else old == new
@@ -28,7 +35,7 @@ def test_a_version_1_evaluation_opens_whole(stored, tmp_path):
     assert result.conclusion[0]
     assert "lollipops" in result.to_latex()
     result.save(tmp_path / "again.json")
-    before, after = (json.loads(path.read_bytes()) for path in (stored / "evaluation_v1.json", tmp_path / "again.json"))
+    before, after = contents(stored / "evaluation_v1.json"), contents(tmp_path / "again.json")
     assert within(before | {"version": 2}, after)
     assert Evaluation.load(tmp_path / "again.json").conclusion == result.conclusion
     assert (result.pairs.winner[0], result.preferred) == ("copies", None)
@@ -40,9 +47,7 @@ def test_version_2_files_open_whole_and_give_the_scores_that_they_gave(stored, t
     assert result.preferred is None
     assert "barbells is closer to the real graphs than lollipops" in result.conclusion[0]
     result.save(tmp_path / "again.json")
-    assert json.loads((tmp_path / "again.json").read_bytes()) == json.loads(
-        (stored / "evaluation_v2.json").read_bytes()
-    )
+    assert contents(tmp_path / "again.json") == contents(stored / "evaluation_v2.json")
     found = Evaluator(REFERENCE, calibration=stored / "calibration_v2.json").score(SAMPLES)
     assert found["mmd2"] == pytest.approx(result.summary.mmd2["lollipops"], rel=1e-6)
 

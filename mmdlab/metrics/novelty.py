@@ -106,8 +106,9 @@ def _in_train(train: Admitted, samples: Admitted) -> tuple[np.ndarray, np.ndarra
 def _known(train: GraphSet, graphs: GraphSet) -> tuple[np.ndarray, np.ndarray]:
     """Which graphs are in the training set, and for which the search gave up. Only equal hashes need one."""
     known, undecided = np.zeros((2, len(graphs)), bool)
-    if (suspects := np.isin(hashes(graphs), hashes(train))).any():
-        alike = train[np.isin(hashes(train), hashes(graphs))]
+    # NumPy 2.0.0's other kind, a table, overflows on hashes.
+    if (suspects := np.isin(hashes(graphs), hashes(train), kind="sort")).any():
+        alike = train[np.isin(hashes(train), hashes(graphs), kind="sort")]
         first, gave_up = classes(GraphSet.join([alike, graphs[suspects]]))
         known[suspects], undecided[suspects] = first[len(alike) :] < len(alike), gave_up[len(alike) :]
     return known, undecided

@@ -9,7 +9,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from rdkit import Chem, DataStructs
-from rdkit.Chem import rdFingerprintGenerator
+from rdkit.Chem import rdFingerprintGenerator, rdMolDescriptors
 from scipy.linalg import sqrtm
 
 from mmdlab import InputError, InputWarning, as_graphs, molecule_metrics
@@ -20,7 +20,9 @@ def test_the_reference_programs_values(zinc, oracles):
     found = molecule_metrics(zinc[1000:2000], zinc[:1000])
     assert found["fcd"] == pytest.approx(oracles["fcd"]["zinc"]["fcd_canonical"], abs=1e-3)
     assert found["nspdk"] == pytest.approx(oracles["nspdk"]["collision_free"]["zinc"], abs=1e-7)
-    assert found["kl"] == pytest.approx(oracles["guacamol_kl"]["zinc"]["score"], abs=1e-6)
+    # Older RDKits count this nitrogen as an acceptor. The other value is GuacaMol 0.5.5's under RDKit 2024.9.1.
+    older = rdMolDescriptors.CalcNumHBA(Chem.MolFromSmiles("Cn1cccc1"))
+    assert found["kl"] == pytest.approx(0.99235924 if older else oracles["guacamol_kl"]["zinc"]["score"], abs=1e-6)
     moses = {name.lower(): value for name, value in oracles["moses"]["zinc"].items() if name != "Filters"}
     assert {name: found[name] for name in moses} == pytest.approx(moses, abs=1e-6)
     assert (found["valid"], math.isnan(found["novel"])) == (1, True)
