@@ -143,7 +143,7 @@ def _read(given: Any, options: Options, features: set[str], *, keep: bool) -> Sa
 
 
 def samples_of(graphs: GraphSet, name: str, *, keep: bool) -> Samples:
-    """Kept with the set, with all that is computed of it."""
+    """Kept with the set, with all that is computed of it, and also on disk once any caller has asked for that."""
     from ..chem.samples import Samples
 
     if samples_of not in graphs.memo:
@@ -151,8 +151,10 @@ def samples_of(graphs: GraphSet, name: str, *, keep: bool) -> Samples:
         assert molecules.smiles is not None and molecules.decoded is not None
         unparsed = graphs.cleaned.get("invalid samples", 0)
         graphs.memo[samples_of] = Samples.of_graphs(molecules.smiles, molecules.decoded, unparsed, name, keep=keep)
-    graphs.memo[samples_of].molecules.name = name
-    return graphs.memo[samples_of]
+    samples: Samples = graphs.memo[samples_of]
+    samples.molecules.name = name
+    samples.molecules.keep |= keep
+    return samples
 
 
 def in_training(train: GraphSet, samples: GraphSet, smiles: np.ndarray) -> np.ndarray:

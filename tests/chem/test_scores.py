@@ -12,7 +12,7 @@ from rdkit import Chem, DataStructs
 from rdkit.Chem import rdFingerprintGenerator, rdMolDescriptors
 from scipy.linalg import sqrtm
 
-from mmdlab import InputError, InputWarning, as_graphs, molecule_metrics
+from mmdlab import InputError, InputWarning, as_graphs, evaluate, molecule_metrics
 from mmdlab.chem import chemnet, chunks, elements, features, nspdk, tanimoto
 
 
@@ -210,3 +210,22 @@ def test_large_sets_are_cached_by_content_and_version_and_damage_is_repaired(dru
     assert (cost(*sets), cost(*sets)) == (24 + 12 + 23, 12)
     monkeypatch.setattr(chunks, "VERSION", chunks.VERSION + 1)
     assert cost(*sets) == 24 + 12 + 23
+
+
+def test_a_second_evaluation_describes_the_samples_alone(drugs, tmp_path, monkeypatch):
+    import joblib
+
+    monkeypatch.setenv("MMDLAB_CACHE", str(tmp_path))
+    for name, value in {"CHUNK": 8, "PARALLEL_FROM": 16, "CACHE_FROM": 16}.items():
+        monkeypatch.setattr(chunks, name, value)
+    read = []
+    monkeypatch.setattr(features, "parse", lambda text: read.append(text) or Chem.MolFromSmiles(text))
+
+    def described():
+        read.clear()
+        reference, samples, train = map(as_graphs, (drugs[:20], drugs[20:36], drugs[36:56]))
+        with joblib.parallel_config(backend="threading"):
+            evaluate(reference, {"a": samples}, train=train, molecule_metrics=["novel", "snn"])
+        return len(read)
+
+    assert (described(), described()) == (20 + 16 + 16, 16)  # the reference, the samples and as many from train
