@@ -225,7 +225,7 @@ def test_a_second_evaluation_describes_the_samples_alone(drugs, tmp_path, monkey
         read.clear()
         reference, samples, train = map(as_graphs, (drugs[:20], drugs[20:36], drugs[36:56]))
         with joblib.parallel_config(backend="threading"):
-            evaluate(reference, {"a": samples}, train=train, molecule_metrics=["novel", "snn"])
+            evaluate(reference, {"a": samples}, train=train, molecule_metrics=["novel", "frag"])
         return len(read)
 
     assert (described(), described()) == (20 + 16 + 16, 16)  # the reference, the samples and as many from train
