@@ -46,5 +46,6 @@ def test_an_installed_wheel_reports_on_its_own_example(options, tmp_path):
     for name, row in result.summary.iterrows():
         quoted = re.search(rf"^\| \**{name}\** \|(.*)", readme, re.MULTILINE)[1]
         degree, orbit = usual[usual.model == name].set_index("descriptor").mmd2[["degree", "orbit"]]
-        measured = [degree, orbit, row.mmd2, round(row.error, 3), 100 * row.rewired, components[name]]
-        assert [*map(float, re.findall(r"\d[\d.]*", quoted))] == pytest.approx(measured, rel=0.15)
+        measured = [degree, orbit, row.mmd2, row.error, 100 * row.rewired, components[name]]
+        for text, value in zip(re.findall(r"\d[\d.]*", quoted), measured, strict=True):
+            assert float(text) == pytest.approx(value, abs=0.6 / 10 ** len(text.split(".")[1]))
