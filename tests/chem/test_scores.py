@@ -184,6 +184,15 @@ def test_the_symbols_are_rdkits():
     assert [Chem.GetPeriodicTable().GetElementSymbol(n) for n in range(119)] == elements.SYMBOLS
 
 
+def readings_in_small_chunks(monkeypatch):
+    """Make 16 molecules a large set, and give the list to which each parsed SMILES is added."""
+    for name, value in {"CHUNK": 8, "PARALLEL_FROM": 16, "CACHE_FROM": 16}.items():
+        monkeypatch.setattr(chunks, name, value)
+    read = []
+    monkeypatch.setattr(features, "parse", lambda text: read.append(text) or Chem.MolFromSmiles(text))
+    return read
+
+
 def test_large_sets_are_cached_by_content_and_version_and_damage_is_repaired(drugs, tmp_path, monkeypatch):
     import joblib
 
@@ -192,10 +201,7 @@ def test_large_sets_are_cached_by_content_and_version_and_damage_is_repaired(dru
     sets = drugs[:24], drugs[20:32], ["C(", *drugs[28:50]]
     with pytest.warns(InputWarning, match="1 of the 23 molecules of train"):
         expected = molecule_metrics(*sets, metrics=metrics)
-    for name, value in {"CHUNK": 8, "PARALLEL_FROM": 16, "CACHE_FROM": 16}.items():
-        monkeypatch.setattr(chunks, name, value)
-    read = []
-    monkeypatch.setattr(features, "parse", lambda text: read.append(text) or Chem.MolFromSmiles(text))
+    read = readings_in_small_chunks(monkeypatch)
 
     def cost(*sets):
         read.clear()
@@ -216,10 +222,7 @@ def test_a_second_evaluation_describes_the_samples_alone(drugs, tmp_path, monkey
     import joblib
 
     monkeypatch.setenv("MMDLAB_CACHE", str(tmp_path))
-    for name, value in {"CHUNK": 8, "PARALLEL_FROM": 16, "CACHE_FROM": 16}.items():
-        monkeypatch.setattr(chunks, name, value)
-    read = []
-    monkeypatch.setattr(features, "parse", lambda text: read.append(text) or Chem.MolFromSmiles(text))
+    read = readings_in_small_chunks(monkeypatch)
 
     def described():
         read.clear()
