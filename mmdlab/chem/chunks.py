@@ -1,11 +1,11 @@
 """Work on many molecules in chunks: on all cores, with a progress bar, and for large sets with a cache on disk."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from .._utils.cache import Arrays, folder
+from .._utils.cache import Arrays, folder, remembered
 from .._utils.progress import progress
 from .._utils.sweep import sweep
 from . import rdkit_version
@@ -38,6 +38,15 @@ def in_chunks(
     cells = [{"packed": pack_text(lines[at : at + CHUNK]), **shared} for at in starts]
     checkpoint = folder("molecules") if keep and len(lines) >= CACHE_FROM else None
     return sweep(_on_chunk, cells, label=label, checkpoint=checkpoint, prefer="processes")
+
+
+def of_all(
+    compute: Callable[[], Mapping[str, Any]], lines: Sequence[str] | np.ndarray, name: str, *, keep: bool
+) -> Mapping[str, Any]:
+    """The statistic `name` of all these `lines`, as `compute` gives it. A large set's is cached if `keep`."""
+    if not keep or len(lines) < CACHE_FROM:
+        return compute()
+    return remembered("molecules", compute, name, pack_text(lines), VERSION, rdkit_version())
 
 
 def _on_chunk(packed: np.ndarray, function: Callable[..., Arrays], options: dict[str, Any], versions: Any) -> Arrays:

@@ -13,7 +13,8 @@ from .._utils.threads import compiled
 REACH = 4
 # The most features that one batch of molecules may have, which bounds the memory for them.
 BATCH = 250_000
-FULLEST = 0.6
+FULLEST = 0.75
+LARGEST_START = 2**25  # entries; the more molecules there are, the fewer new features the next one brings
 ENTRY = np.dtype([("key", np.uint64), ("value", np.float64)])
 
 
@@ -24,7 +25,7 @@ def mean_features(atoms: np.ndarray, bonds: np.ndarray) -> np.ndarray:
     most = (REACH + 1) * (sizes * (sizes + 1) // 2 + (REACH + 1) * sizes)
     cuts = np.unique(np.cumsum(most) // BATCH, return_index=True)[1].tolist()
     # Room for the ten or so new features that an atom brings saves most of the copying as the table grows.
-    table, used = np.zeros(2 ** int(20 * sizes.sum()).bit_length() // 2, ENTRY), 0
+    table, used = np.zeros(min(2 ** int(20 * sizes.sum()).bit_length() // 2, LARGEST_START), ENTRY), 0
     keys, values = np.empty(BATCH + most.max(), np.uint64), np.empty(BATCH + most.max())
     for start, stop in pairwise([*cuts, len(sizes)]):
         elements = np.concatenate(atoms[start:stop])[:, 0].astype(np.int64)

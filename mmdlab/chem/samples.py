@@ -14,7 +14,7 @@ from . import Undefined, chemnet
 from .chunks import in_chunks, unpack_text
 from .features import MoleculeSet
 from .identity import Detail, at_detail, shared_detail
-from .scores import SCORES, with_activations
+from .scores import SCORES, activations
 from .smiles import count_atoms
 from .valence import RULES, correct, judge
 
@@ -77,12 +77,17 @@ class Samples:
 
     def prepare(self, scores: Sequence[str]) -> None:
         """Compute what the scores need of each molecule, in one reading."""
-        self.check_sizes()
-        self.molecules.compute(features_for(scores))
-        if "fcd" in scores and len(self.molecules) and chemnet.is_available():
-            with_activations(self.molecules)
+        if scores:
+            self._check_sizes()
+            self.molecules.compute(features_for(scores))
 
-    def check_sizes(self) -> None:
+    def prepare_for_draws(self, scores: Sequence[str]) -> None:
+        """Hold all that the scores need of each molecule, so that what `take` gives need not compute it again."""
+        self.prepare(scores)
+        if "fcd" in scores and len(self.molecules) and chemnet.is_available():
+            self.molecules.features["chemnet"] = activations(self.molecules)
+
+    def _check_sizes(self) -> None:
         for text in self.molecules.texts:
             if len(text) > MAX_ATOMS and (count := count_atoms(text)) > MAX_ATOMS:
                 raise InputError(

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.stats import wasserstein_distance
 
 from . import Undefined, chemnet, guacamol, nspdk
-from .chunks import in_chunks
+from .chunks import in_chunks, of_all
 from .features import MoleculeSet
 from .tanimoto import Similarities, similarities
 
@@ -31,20 +31,24 @@ def _once(function: Callable[[MoleculeSet], T], molecules: MoleculeSet) -> T:
     return molecules.memo[function]
 
 
-def with_activations(molecules: MoleculeSet) -> np.ndarray:
-    if "chemnet" not in molecules.features:
-        if not chemnet.is_available():
-            raise Undefined(chemnet.MISSING)
-        label = f"ChemNet on {molecules.name}"
-        chunks = in_chunks(chemnet.activations, molecules["smiles"], label, keep=molecules.keep)
-        molecules.features["chemnet"] = np.concatenate([chunk["chemnet"] for chunk in chunks])
-    return molecules["chemnet"]
+def activations(molecules: MoleculeSet) -> np.ndarray:
+    """They take 2 kB a molecule, so only a set that is drawn from has them among its features."""
+    if "chemnet" in molecules.features:
+        return molecules["chemnet"]
+    chunks = in_chunks(chemnet.activations, molecules["smiles"], f"ChemNet on {molecules.name}", keep=molecules.keep)
+    return np.concatenate([chunk["chemnet"] for chunk in chunks])
 
 
 def _gaussian(molecules: MoleculeSet) -> chemnet.Gaussian:
     if len(molecules) < 2:
         raise Undefined(f"a covariance needs 2 valid molecules, and {molecules.name} has 1.")
-    return chemnet.gaussian(with_activations(molecules))
+    if not chemnet.is_available():
+        raise Undefined(chemnet.MISSING)
+
+    def fitted() -> dict[str, np.ndarray]:
+        return chemnet.gaussian(activations(molecules))._asdict()
+
+    return chemnet.Gaussian(**of_all(fitted, molecules["smiles"], "gaussian", keep=molecules.keep))
 
 
 def _fcd(reference: MoleculeSet, samples: MoleculeSet) -> float:

@@ -171,10 +171,8 @@ def measured(
     """The value of each metric, and sentences on those that have none."""
     from ..chem.samples import measure
 
-    if scores := [metric for metric in metrics if metric not in RATES]:
-        samples.check_sizes()  # before the reference's long work
-        reference.prepare(scores)
-        samples.prepare(scores)
+    for each in (samples, reference):  # a refusal comes before the reference's long work
+        each.prepare([metric for metric in metrics if metric not in RATES])
     values = dict.fromkeys(metrics, math.nan)
     missing: dict[str, list[str]] = {}
     for metric in metrics:
@@ -187,6 +185,10 @@ def measured(
 
 def _wanted(real: Real) -> list[str]:
     return [m for m in real.options["molecule_metrics"] if m in COLUMNS and (m != "novel" or real.train)]
+
+
+def _scores(real: Real) -> list[str]:
+    return [metric for metric in _wanted(real) if metric not in RATES]
 
 
 def _real_sets(real: Real) -> tuple[Samples, Samples | None]:
@@ -205,7 +207,7 @@ def _drawn_from_train(real: Real, count: int) -> Samples:
     train = _real_sets(real)[1]
     assert train is not None
     drawn = train.take(real.rng("molecules").permutation(len(train.molecules))[:count])
-    drawn.prepare([metric for metric in _wanted(real) if metric not in RATES])
+    drawn.prepare_for_draws(_scores(real))
     return drawn
 
 
@@ -221,6 +223,7 @@ def _baseline(real: Real, total: int, valid: int) -> dict[str, float]:
         drawn = _drawn_from_train(real, total)
         drawn = drawn.take(np.arange(min(valid, len(drawn.molecules))))
     else:
+        against.prepare_for_draws(_scores(real))
         order = real.rng("molecules").permutation(len(against.molecules))
         drawn, against = map(against.take, np.split(order, [min(valid, len(order) // 2)]))
     sized = [metric for metric in _wanted(real) if metric not in RATES or metric == "unique"]
@@ -269,9 +272,10 @@ def _scored(real: Real, model: Model) -> Findings:
     (reference, train), rows, baselines, notes = _real_sets(real), [], [], []
     try:
         for samples in (samples_of(run.given, model.name, keep=False) for run in model.runs):
+            samples.prepare(_scores(real))
+            baselines.append(_baseline(real, samples.total, len(samples.molecules)))
             values, reasons = measured(metrics, reference, samples, train)
             rows.append(values | {"samples": len(samples.molecules)})
-            baselines.append(_baseline(real, samples.total, len(samples.molecules)))
             notes += reasons
     except InputError as error:  # the graph metrics take molecules that are too large for these
         return Findings(notes=[f"There are no molecule metrics for {model.name}, as {error}"])

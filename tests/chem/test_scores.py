@@ -232,3 +232,29 @@ def test_a_second_evaluation_describes_the_samples_alone(drugs, tmp_path, monkey
         return len(read)
 
     assert (described(), described()) == (20 + 16 + 16, 16)  # the reference, the samples and as many from train
+
+
+@pytest.mark.parametrize("with_train", [True, False])
+def test_chemnet_reads_a_molecule_once_and_a_large_references_gaussian_is_cached(
+    drugs, tmp_path, monkeypatch, with_train
+):
+    import joblib
+
+    monkeypatch.setenv("MMDLAB_CACHE", str(tmp_path))
+    read, fitted, one_hot, gaussian = [], [], chemnet.one_hot, chemnet.gaussian
+    monkeypatch.setattr(chemnet, "one_hot", lambda smiles: read.extend(smiles) or one_hot(smiles))
+    monkeypatch.setattr(chemnet, "gaussian", lambda rows: fitted.append(len(rows)) or gaussian(rows))
+
+    def fcd():
+        reference, samples, train = map(as_graphs, (drugs[:20], drugs[20:28], drugs[36:56]))
+        with joblib.parallel_config(backend="threading"):
+            result = evaluate(reference, {"a": samples}, train=train if with_train else None, molecule_metrics=["fcd"])
+        return result.molecules[["value", "real"]].to_numpy()
+
+    expected = fcd()
+    assert len(read) == 20 + 8 + 8 * with_train
+    readings_in_small_chunks(monkeypatch)
+    assert fcd() == pytest.approx(expected, rel=1e-4)
+    fitted.clear()
+    assert fcd() == pytest.approx(expected, rel=1e-4)
+    assert fitted and 20 not in fitted
