@@ -169,7 +169,7 @@ def test_the_classifier_bounds_a_known_distance():
     p, q = (np.exp(-((grid - mean) ** 2) / 2) for mean in (0, 2))
     true = np.sqrt((p / p.sum() * np.log2(2 * p / (p + q))).sum())
     bounds = [
-        js_bound([np.vstack((rng.normal(size=(1000, 1)), rng.normal(shift, size=(1000, 1))))], 1000, rng)
+        js_bound([np.vstack((rng.normal(size=(1000, 1)), rng.normal(shift, size=(1000, 1))))], rng)
         for shift in (0, 2, 50)
     ]
     assert bounds == pytest.approx([0, true, 1], abs=0.04)
@@ -179,4 +179,4 @@ def test_a_classifier_that_fails_is_an_error(monkeypatch):
     monkeypatch.setattr("mmdlab.metrics.classifier.MOST_ITERATIONS", 1)
     rng = np.random.default_rng(0)
     with pytest.raises(ArithmeticError, match="did not converge"), pytest.warns(match="converge"):
-        js_bound([np.vstack((rng.normal(size=(40, 2)), rng.normal(3, size=(40, 2))))], 40, rng)
+        js_bound([np.vstack((rng.normal(size=(40, 2)), rng.normal(3, size=(40, 2))))], rng)

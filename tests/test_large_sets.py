@@ -7,9 +7,10 @@ import pytest
 import mmdlab
 from mmdlab.datasets import generate
 from mmdlab.graphs import GraphSet, graphset
-from mmdlab.metrics import context, copies, scores
+from mmdlab.metrics import context, copies, mismatch, scores
 from mmdlab.metrics.copies import CopyIndex
 from mmdlab.mmd import estimator
+from mmdlab.selection import algorithm
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +41,7 @@ def test_what_real_graphs_cost_is_kept_for_the_next_model(sets, calibration, tmp
         monkeypatch.setattr(module, name, value)
     sums, index = estimator.kernel_sums, copies._index
     monkeypatch.setattr(estimator, "kernel_sums", lambda x, y, *rest: work.append(len(y.counts)) or sums(x, y, *rest))
-    monkeypatch.setattr(copies, "_index", lambda known: work.append(sum(map(len, known))) or index(known))
+    monkeypatch.setattr(copies, "_index", lambda known, order: work.append(len(order)) or index(known, order))
 
     def long_work():
         work.clear()
@@ -65,6 +66,27 @@ def test_a_large_training_set_is_subsampled_for_the_baseline_alone(sets, calibra
     assert result.summary.loc["a", ["novel", "near_copies"]].tolist() == [0, 1]
     assert result.summary.baseline["a"] != pytest.approx(result.summary.mmd2["a"])
     assert np.allclose(result.scores.baseline, result.scores.mmd2, rtol=1e-9, atol=0)  # the published one is whole
+
+
+def test_a_large_training_set_is_never_copied_and_its_order_changes_no_number(sets, monkeypatch):
+    reference, train, samples = sets
+    limits = (context, "TRAIN_LIMIT"), (mismatch, "LIMIT"), (algorithm, "FITTING_LIMIT"), (algorithm, "SELECTION_LIMIT")
+    for module, name in limits:
+        monkeypatch.setattr(module, name, 16)
+    models = {"a": GraphSet.join([samples, train[:3]]), "b": samples}
+    forwards, backwards, copied, take = train[:], train[::-1], [], GraphSet.__getitem__
+
+    def counted(graphs, index):
+        part = take(graphs, index)
+        copied.extend([len(part)] * (graphs is forwards))
+        return part
+
+    monkeypatch.setattr(GraphSet, "__getitem__", counted)
+    first, second = (mmdlab.evaluate(reference, models, train=each) for each in (forwards, backwards))
+    assert max(copied) == 16
+    for name in first.tables.keys() - {"copies", "examples"}:
+        pd.testing.assert_frame_equal(first.tables[name], second.tables[name], check_exact=True)
+    assert (first.copies.original.tolist(), second.copies.original.tolist()) == ([0, 1, 2], [32, 31, 30])
 
 
 def test_an_index_of_several_sets_is_that_of_their_join(sets):

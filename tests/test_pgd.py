@@ -81,7 +81,7 @@ def test_a_failure_never_becomes_a_score():
 @pytest.mark.filterwarnings("error")
 def test_js_bound_is_quiet_on_sets_with_equal_means():
     sizes = np.tile([[5.0], [6.0]], (14, 1))
-    assert [js_bound([rows], 14, np.random.default_rng(0)) for rows in (sizes, np.ones((28, 3)))] == [0, 0]
+    assert [js_bound([rows], np.random.default_rng(0)) for rows in (sizes, np.ones((28, 3)))] == [0, 0]
 
 
 @pytest.mark.parametrize(("family", "lost"), [("dag", "directions"), ("weighted_planar", "weights")])

@@ -113,14 +113,13 @@ class Evaluator:
         if train is not None:
             train = admit(train, "train", self._shared, least=4, real=test.graphs)
             check_work(train.given, "train")
-        source = (train or test).graphs
-        test, train = ordered(test), train and ordered(train)
+        source, test = (train or test).graphs, ordered(test)
         records, own = in_use(test.graphs, descriptors), calibration is None
         if calibration is None:
             calibration = select(source, descriptors={d.name: d.function for d in records if not d.built_in}, rng=seed)
         elif not isinstance(calibration, Calibration):
             calibration = Calibration.load(calibration)
-        self.calibration = completed(calibration, records, (train or test).graphs, seed)
+        self.calibration = completed(calibration, records, source, seed)
         self._real = Real(test, train, records, self.calibration, protocol, seed, options)
         self._reals = {(self._shared.numbers, self._shared.charges): self._real}
         test.warnings.extend(map(warned, [] if own else foreign_calibration(self._real)))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..descriptors.canonical import order_of, signatures
+from ..descriptors.canonical import in_order, order_of, signatures
 from ..graphs.admission import Admitted, Shared, warned
 from ..metrics.context import Model, Real
 from ..metrics.protocols import caveats
@@ -11,11 +11,7 @@ from ..metrics.protocols import caveats
 
 def ordered(admitted: Admitted) -> Admitted:
     """Splits, subsamples and permutations then give the same numbers however the graphs were listed."""
-    memo = admitted.graphs.memo
-    if ordered not in memo:
-        order = order_of(admitted.graphs)
-        memo[ordered] = admitted.graphs[order], order
-    return admitted._replace(graphs=memo[ordered][0], order=memo[ordered][1])
+    return admitted._replace(graphs=in_order(admitted.graphs), order=order_of(admitted.graphs))
 
 
 def model_of(name: str, runs: Sequence[Admitted]) -> Model:

@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 
 from .._utils.errors import InputError
 from .._utils.randomness import at_most
-from ..descriptors.record import stacked
+from ..descriptors.record import size_of, stacked, taken
 from ..descriptors.scaling import standardiser
 from .context import Findings, Model, Real
 
@@ -77,18 +77,15 @@ def _balanced(features: np.ndarray, fit: np.ndarray, held: np.ndarray) -> float:
     return bound
 
 
-def js_bound(pooled: Sequence[np.ndarray], m: int, rng: np.random.Generator) -> float:
+def js_bound(pooled: Sequence[np.ndarray], rng: np.random.Generator) -> float:
     """From 0 (no classifier does better than chance) to 1 (perfect separation); NaN below 12 graphs a side.
 
-    Each matrix in `pooled` is one descriptor, with the m real rows first. The descriptor is chosen by
+    Each matrix in `pooled` is one descriptor: real rows, and then as many of samples. The descriptor is chosen by
     cross-validation inside the fitted half, and the bound is averaged over splits.
     """
-    size = min(m, len(pooled[0]) - m, MOST)
-    if size < LEAST:
+    if (size := len(pooled[0]) // 2) < LEAST:
         return np.nan
-    sides = np.split(np.arange(len(pooled[0])), [m])
-    chosen = np.concatenate([side[rng.permutation(at_most(len(side), size, rng))] for side in sides])
-    candidates = [_compact(values[chosen]) for values in pooled]
+    candidates = [*map(_compact, pooled)]
     bounds = []
     for _ in range(SPLITS):
         halves = np.array_split(rng.permutation(size), 2)
@@ -100,12 +97,13 @@ def js_bound(pooled: Sequence[np.ndarray], m: int, rng: np.random.Generator) -> 
 
 
 def for_model(real: Real, model: Model) -> Findings:
-    m, kernel = len(real.reference.graphs), real.calibration._kernel
-    both = stacked(*(real.features(each.graphs) for each in (real.reference, *model.runs)))
+    rng, kernel = real.rng("classifier"), real.calibration._kernel
+    sides = real.features(real.reference.graphs), stacked(*(real.features(run.graphs) for run in model.runs))
+    size = min(*map(size_of, sides), MOST)
+    both = stacked(*(taken(side, rng.permutation(at_most(size_of(side), size, rng))) for side in sides))
     points = [
         values.cumsum(axis=1) if descriptor.histogram else kernel[descriptor.name].points(values)
         for descriptor, values in both.items()
         if descriptor.name in kernel and isinstance(values, np.ndarray)  # sparse rows may have millions of columns
     ]
-    subsampled = {"classifier": (min(m, len(points[0]) - m, MOST), max(m, len(points[0]) - m))}
-    return Findings({"js_bound": js_bound(points, m, real.rng("classifier"))}, subsampled=subsampled)
+    return Findings({"js_bound": js_bound(points, rng)}, subsampled={"classifier": (size, max(map(size_of, sides)))})

@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 import pandas as pd
 
-from .._utils.randomness import subsample
+from ..descriptors.canonical import sample_in_order
 from ..descriptors.record import Descriptor, Features, features_of
 from ..graphs import GraphSet
 from ..graphs.admission import Admitted
@@ -25,7 +25,10 @@ TRAIN_LIMIT = 30_000
 
 @dataclass(eq=False)
 class Real:
-    """All that is known before any model is seen. `options` holds those of `Evaluator` that one metric alone reads."""
+    """All that is known before any model is seen. `options` holds those of `Evaluator` that one metric alone reads.
+
+    The reference is in canonical order. The training set is as it was listed, so draw from it by `sample_in_order`.
+    """
 
     reference: Admitted
     train: Admitted | None
@@ -52,7 +55,7 @@ class Real:
     @cached_property
     def train_sample(self) -> GraphSet:
         """As much of the training set as is needed to see how real graphs score."""
-        return subsample(self.fitting, TRAIN_LIMIT, self.rng("train"))
+        return sample_in_order(self.fitting, TRAIN_LIMIT, self.rng("train"))
 
     @cached_property
     def pool(self) -> GraphSet:

@@ -12,6 +12,7 @@ import numpy as np
 from .._utils.cache import Arrays, remembered
 from .._utils.progress import progress
 from .._utils.threads import compiled, over_chunks
+from ..descriptors.canonical import order_of
 from ..graphs import GraphSet, pointers, ranges
 from . import alignment
 from .landmarks import coloured, identities, landmarks
@@ -54,13 +55,13 @@ def _tokens(graphs: GraphSet) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return identities(hashed), np.diff(marks.bounds[0], append=len(tokens)), tokens
 
 
-def _index(known: Sequence[GraphSet]) -> Arrays:
-    """List who holds each token. Graphs go by the rank of their identity, so that their order breaks no tie."""
+def _index(known: Sequence[GraphSet], order: np.ndarray) -> Arrays:
+    """List who holds each token. Graphs are ranked by their identity, and only equal ones by `order`."""
     batches = [(graphs, batch) for graphs in known for batch in _batches(graphs, BATCH)]
     parts = [_tokens(graphs[batch]) for graphs, batch in progress(batches, "Indexing real graphs")]
     identity, sizes, entries = map(np.concatenate, zip(*parts, strict=True))
     del parts
-    position = np.argsort(identity, kind="stable")
+    position = order[np.argsort(identity[order], kind="stable")]
     # A token's upper half and its holder's rank make one word, which sorts in place.
     entries &= np.uint64(0xFFFFFFFF00000000)
     entries |= np.repeat(np.argsort(position).astype(np.uint32), sizes)
@@ -134,10 +135,12 @@ class CopyIndex:
             GraphSet(g.offsets, g.indptr, g.indices, g.node_labels, g.edge_labels, forward=g.forward) for g in known
         ]
         self._starts = pointers([*map(len, known)])
+        order = np.concatenate([start + order_of(graphs) for graphs, start in zip(known, self._starts, strict=False)])
         if (count := self._starts[-1]) < CACHE_FROM:
-            index: Mapping[str, np.ndarray] = _index(self._sets)
+            index: Mapping[str, np.ndarray] = _index(self._sets, order)
         else:
-            index = remembered("graphs", lambda: _index(self._sets), self._sets, _index([self._sets[0][:8]]))
+            probe = _index([first := self._sets[0][:8]], np.arange(len(first)))
+            index = remembered("graphs", lambda: _index(self._sets, order), self._sets, order, probe)
         self._position, self._identities, self._sizes = index["position"], index["identities"], index["sizes"]
         self._holders, self._tokens = index["holders"], index["tokens"]
         ranks = np.linspace(0, count, min(count, JUDGED), endpoint=False).astype(int)

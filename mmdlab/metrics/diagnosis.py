@@ -108,8 +108,8 @@ def diagnose(reference: GraphSet, samples: GraphSet, rng: np.random.Generator) -
     spread = values.std(axis=0)
     varies = spread > 1e-8 * np.abs(values).max(axis=0)
     standard = (values - values.mean(axis=0)) / np.where(varies, spread, np.inf)
-    first = labelings((m, n), N_RESAMPLES, rng) == 0
-    statistics = np.vstack([_welch(block.astype(float), standard) for block in np.array_split(first, 10)])
+    blocks = np.array_split(labelings((m, n), N_RESAMPLES, rng), 10)
+    statistics = np.vstack([_welch(1.0 - block, standard) for block in blocks])
     table = pd.DataFrame(
         {
             "property": list(columns),

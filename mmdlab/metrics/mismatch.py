@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from .._utils.randomness import subsample
 from .._utils.text import listed, p_text
+from ..descriptors.canonical import sample_in_order
 from ..selection.detection import detect
 from .context import Findings, Model, Real
 from .power import left_out
@@ -33,7 +33,7 @@ def for_all(real: Real, models: Mapping[str, Model]) -> Findings:
     notes = left_out(real.calibration.settings.get("left_out", []), "selection")
     if real.train:
         rng = real.rng("match")
-        sides = [real.features(subsample(each.graphs, LIMIT, rng)) for each in (real.reference, real.train)]
+        sides = [real.features(sample_in_order(graphs, LIMIT, rng)) for graphs in real.known]
         if (pvalue := detect(sides[0], sides[1], rng).pvalue) <= LEVEL:
             notes.append(
                 f"The training set does not match the reference ({p_text(pvalue)}), so a model that learns it "

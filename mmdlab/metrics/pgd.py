@@ -13,6 +13,7 @@ from .. import descriptors
 from .._utils.errors import InputError
 from .._utils.randomness import Seed, seed_of, subsample
 from .._utils.text import listed
+from ..descriptors.canonical import sample_in_order
 from ..descriptors.limits import check_work
 from ..descriptors.random_gin import random_gin
 from ..descriptors.scaling import standardiser
@@ -159,7 +160,7 @@ def _of_real_graphs(real: Real, n: int) -> float:
     if not real.train or len(real.train.graphs) < n:
         return np.nan
     rng = real.rng("pgd of real graphs")
-    return float(np.mean([_score(real, subsample(real.train.graphs, n, rng)) for _ in range(REAL_DRAWS)]))
+    return float(np.mean([_score(real, sample_in_order(real.train.graphs, n, rng)) for _ in range(REAL_DRAWS)]))
 
 
 def for_model(real: Real, model: Model) -> Findings:

@@ -42,7 +42,7 @@ def for_all(real: Real, models: Mapping[str, Model]) -> Findings:
     The trials of one level share their kernels, which are fitted on all the intact and damaged graphs.
     """
     rng = real.rng("power")
-    pool = affordable(real.pool, rng)
+    pool = affordable(real.pool, np.arange(len(real.pool)), rng)
     offered = len(real.reference.graphs), min(len(run.graphs) for model in models.values() for run in model.runs)
     m = min(offered[0], LIMIT, max(len(pool) // 2, len(pool) - offered[1]))
     n = min(offered[1], LIMIT, len(pool) - m)

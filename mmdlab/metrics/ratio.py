@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._utils.errors import InputError, check_choice
-from .._utils.randomness import subsample
+from ..descriptors.canonical import sample_in_order
 from ..graphs import GraphSet
 from ..mmd.permutation import ALPHA
 from .context import Findings, Model, Real, once
@@ -94,8 +94,7 @@ def with_ratio(real: Real, scores: dict[str, float]) -> dict[str, float]:
 
 @once
 def _grams(real: Real) -> tuple[int, dict[str, list[np.ndarray]]]:
-    assert real.train
-    reference, train = (subsample(each.graphs, MOST, real.rng("ratio")) for each in (real.reference, real.train))
+    reference, train = (sample_in_order(graphs, MOST, real.rng("ratio")) for graphs in real.known)
     return len(reference), scorer(real, real.protocol).grams(GraphSet.join([reference, train]))
 
 

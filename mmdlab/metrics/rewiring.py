@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._utils.randomness import subsample
+from ..descriptors.canonical import order_of
 from ..descriptors.record import Descriptor, features_of, surviving
 from ..perturbations import damage
 from ..selection.algorithm import affordable
@@ -27,15 +28,16 @@ class Curve(NamedTuple):
 
 @once
 def _curve(real: Real) -> Curve:
-    rng, reference, train = real.rng("scale"), real.reference.graphs, real.fitting
+    rng, reference, offered = real.rng("scale"), real.reference.graphs, order_of(real.fitting)
     if not real.train:
-        reference, train = (reference[half] for half in np.array_split(rng.permutation(len(reference)), 2))
+        kept, offered = np.array_split(rng.permutation(len(reference)), 2)
+        reference = reference[kept]
     against = Ranking(real.calibration._kernel, real.features(subsample(reference, LIMIT, rng)))
-    spare = affordable(train, rng)
+    spare = affordable(real.fitting, offered, rng)
     damaged = [damage(spare, "rewire_edges", level, rng) for level in LEVELS]
     usable = surviving(against.components, damaged)
     scores = np.maximum.accumulate([against.estimate(features_of(usable, graphs)).mmd2 for graphs in damaged])
-    sizes = {"rewiring scale": (len(spare), len(train)), "rewiring scale's reference": (LIMIT, len(reference))}
+    sizes = {"rewiring scale": (len(spare), len(offered)), "rewiring scale's reference": (LIMIT, len(reference))}
     return Curve(scores, usable, sizes)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from .._utils.cache import remembered
 from .._utils.randomness import subsample
+from ..descriptors.canonical import in_order
 from ..descriptors.record import size_of, taken
 from ..graphs import GraphSet
 from ..graphs.admission import Admitted
@@ -74,7 +75,7 @@ def baseline(real: Real, protocol: str) -> dict[str, float]:
         return run_scores(real, protocol, Model("train", [Admitted(graphs, graphs, [])]))[0]
 
     reference = real.reference.graphs
-    train = real.train.graphs if protocol in PUBLISHED and protocol == real.protocol else real.train_sample
+    train = in_order(real.train.graphs) if protocol in PUBLISHED and protocol == real.protocol else real.train_sample
     if len(reference) * len(train) < MANY_PAIRS:
         return scores(train)
     kept = remembered("graphs", lambda: scores(train), reference, train, scores(train[:8]))

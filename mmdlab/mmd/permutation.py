@@ -24,8 +24,9 @@ class TwoSampleResult:
 
 def labelings(sizes: Sequence[int], count: int, rng: np.random.Generator) -> np.ndarray:
     """Rows of group numbers with these group sizes: first in order, then `count` times shuffled."""
-    groups = np.repeat(np.arange(len(sizes), dtype=np.int8), sizes)
-    return np.vstack((groups, rng.permuted(np.tile(groups, (count, 1)), axis=1)))
+    rows = np.tile(np.repeat(np.arange(len(sizes), dtype=np.int8), sizes), (count + 1, 1))
+    rng.permuted(rows[1:], axis=1, out=rows[1:])
+    return rows
 
 
 def pvalue(observed: np.ndarray | float, null: np.ndarray) -> np.ndarray:

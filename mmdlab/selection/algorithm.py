@@ -14,10 +14,10 @@ import pandas as pd
 
 from .._utils.errors import check_choice
 from .._utils.files import PathLike
-from .._utils.randomness import Seed, at_most, seed_of, subsample
+from .._utils.randomness import Seed, at_most, seed_of
 from .._utils.sweep import sweep
 from .._utils.version import __version__
-from ..descriptors.canonical import order_of, renumbered
+from ..descriptors.canonical import order_of, renumbered, sample_in_order
 from ..descriptors.limits import check_dense
 from ..descriptors.record import Descriptor, Features, Measure, always, features_of, surviving
 from ..descriptors.registry import Given, in_use
@@ -41,18 +41,21 @@ FITTING_LIMIT = 1000
 Candidates = dict[Descriptor, list[Measure]]
 
 
-def affordable(graphs: GraphSet, rng: np.random.Generator) -> GraphSet:
-    """The graphs to perturb a hundred times over: at most 256, fewer if large, and no giants if others will do."""
-    small = np.flatnonzero(graphs.n_nodes <= 1000)
-    usable = small if len(small) >= max(4, len(graphs) // 2) else np.arange(len(graphs))
+def affordable(graphs: GraphSet, among: np.ndarray, rng: np.random.Generator) -> GraphSet:
+    """The graphs to perturb a hundred times over: at most 256, fewer if large, and no giants if others will do.
+
+    They are drawn from the positions `among`, and keep the order of those.
+    """
+    small = among[graphs.n_nodes[among] <= 1000]
+    usable = small if len(small) >= max(4, len(among) // 2) else among
     if len(usable) > len(small):
-        check_dense(graphs, "calibrating on it", "the real graphs")
+        check_dense(graphs[np.sort(usable)], "calibrating on it", "the real graphs")
     limit = np.clip(4e9 / np.mean(graphs.n_nodes[usable].astype(float) ** 3), 16, SELECTION_LIMIT)
     return renumbered(graphs[usable[at_most(len(usable), int(limit), rng)]])
 
 
 def fitting_sample(real: GraphSet, seed: int) -> GraphSet:
-    return subsample(real, FITTING_LIMIT, np.random.default_rng(seed))
+    return sample_in_order(real, FITTING_LIMIT, np.random.default_rng(seed))
 
 
 def candidates(descriptor: Descriptor, graphs: GraphSet) -> Iterator[tuple[Measure, float]]:
@@ -148,13 +151,12 @@ def select(
     check_choice("correlation", correlation, ("pearson", "spearman"))
     seed, name = seed_of(rng), "The set to calibrate on"
     given = as_graphs(graphs, name=name)
-    admitted = admit(given, name, Shared.of(given), least=4).graphs
-    real = admitted[order_of(admitted)]
+    real = admit(given, name, Shared.of(given), least=4).graphs
     asked = applicable(real) if perturbations is None else perturbations
     kinds = list(dict.fromkeys([asked] if isinstance(asked, str) else asked))
     for kind in kinds or [""]:
         check_applicable(real, kind)
-    used = affordable(real, np.random.default_rng(seed))
+    used = affordable(real, order_of(real), np.random.default_rng(seed))
     options = {descriptor: dict(candidates(descriptor, used)) for descriptor in in_use(real, descriptors)}
 
     def responses(draw: int, kernel: RankingKernel | None) -> dict[str, dict[str, np.ndarray]]:
@@ -190,7 +192,7 @@ def select(
         "seed": seed,
         "graphs": len(real),
         "graphs_perturbed": len(used),
-        "fingerprint": admitted.fingerprint(),
+        "fingerprint": real.fingerprint(),
         "left_out": [d.name for d in options if options[d] and d not in scored],
         "mmdlab": __version__,
     }
@@ -207,7 +209,7 @@ def _curves(curves: Iterator[tuple[str, str, Any, np.ndarray]]) -> pd.DataFrame:
 
 
 def completed(calibration: Calibration, descriptors: Sequence[Descriptor], real: GraphSet, seed: int) -> Calibration:
-    """The calibration as it serves these descriptors, on these graphs in their canonical order.
+    """The calibration as it serves these descriptors, on these graphs.
 
     It alone says which of the descriptors that all graphs have are in the score. Others that it lacks join with
     the default choices. A name does not identify a user's function, so the scale of its rows is measured again.
@@ -218,6 +220,6 @@ def completed(calibration: Calibration, descriptors: Sequence[Descriptor], real:
     for descriptor, values in features.items():
         kernel[descriptor.name] = kernel.get(descriptor.name, Component(None, 1.0)).refitted(descriptor, values)
         if (rows := table.descriptor == descriptor.name).any():
-            used = affordable(real, np.random.default_rng(calibration.settings["seed"]))
+            used = affordable(real, order_of(real), np.random.default_rng(calibration.settings["seed"]))
             table.loc[rows, "bandwidth"] = [measure.bandwidth for measure, _ in candidates(descriptor, used)]
     return replace(calibration, table=table, _kernel=kernel)
