@@ -66,6 +66,13 @@ def test_orbits_across_the_words_of_a_bit_row():
     assert np.array_equal(descriptors.node_orbits([graph]), brute_force_orbits(graph))
 
 
+@pytest.mark.parametrize("density", [0, 0.02, 0.3, 0.9, 1])
+def test_the_census_of_small_graphs_gives_the_mean_of_their_nodes_orbits(density):
+    graphs = [nx.gnp_random_graph(n, density, seed=n) for n in (1, 4, 63, 64, 65, 128, 129, 200, 256, 257)]
+    expected = [descriptors.node_orbits([graph]).sum(axis=0) / len(graph) for graph in graphs]
+    assert np.array_equal(descriptors.orbit(graphs), expected)
+
+
 def test_orbits_of_known_graphs():
     assert descriptors.node_orbits([nx.star_graph(2400)])[0, 7] == 2_301_120_800
     clique, cycle = descriptors.orbit([nx.complete_graph(4), nx.cycle_graph(4)])

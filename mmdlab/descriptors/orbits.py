@@ -16,6 +16,7 @@ import numpy as np
 from .._utils.threads import compiled, over_chunks
 from ..graphs import GraphSet, as_graphs
 from .adjacency import ONE, one_graph, ones, opposite_arcs, shared_neighbours
+from .census import MOST_NODES, census
 from .limits import check_orbits
 from .memo import memoised
 
@@ -172,7 +173,12 @@ def _count_orbits(
 ) -> None:
     """Fill `out` with a row for each node or, if `total`, with the sum of each graph's rows."""
     for g in range(first, last):
-        order, starts, heads, upward = _ranked(*one_graph(g, offsets, indptr, indices))
+        starts, heads = one_graph(g, offsets, indptr, indices)
+        if total and len(starts) - 1 <= MOST_NODES:
+            for k, count in enumerate(census(starts, heads)):
+                out[g, k] = count
+            continue
+        order, starts, heads, upward = _ranked(starts, heads)
         rows = _graph_orbits(starts, heads, upward)
         for i, v in enumerate(order):
             for k in range(15):
