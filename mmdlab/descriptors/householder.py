@@ -1,4 +1,4 @@
-"""Householder's reduction of small Laplacians to tridiagonal form, eight graphs at a time.
+"""Householder's reduction of small Laplacians to tridiagonal form, several graphs at a time.
 
 A reflection I − τuuᵀ needs the product Au, and then subtracts vwᵀ + wvᵀ from A. LAPACK makes a BLAS call for each,
 which on a small graph costs more than the arithmetic. Here one pass over the lower triangle does the subtraction
@@ -10,10 +10,10 @@ import math
 
 import numpy as np
 
-from .._utils.lanes import aligned_zeros, filled, load, store
+from .._utils.lanes import REGISTER, aligned_zeros, filled, load, store
 from .._utils.threads import compiled
 
-WIDTH = 8
+WIDTH = REGISTER  # wider vectors would not leave the inner loop's eleven in registers
 
 
 @compiled
