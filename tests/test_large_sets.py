@@ -111,4 +111,4 @@ def test_a_fingerprint_does_not_depend_on_the_pieces_it_is_hashed_in(stored, mon
     graphs = mmdlab.read_graphs(stored / "graphs_v1.npz")
     whole = graphs.fingerprint()
     monkeypatch.setattr(graphset, "PIECE", 2)
-    assert graphs.node_labels and graphs.fingerprint() == whole
+    assert graphs.node_labels and graphs[:].fingerprint() == whole

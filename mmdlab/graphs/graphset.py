@@ -264,6 +264,10 @@ class GraphSet:
 
     def fingerprint(self) -> str:
         """A SHA-256 prefix of the graphs and their labels, directions and weights, in their order."""
+        return self._fingerprint
+
+    @cached_property
+    def _fingerprint(self) -> str:
         digest = hashlib.sha256()
         for array in (self.offsets, self.indptr, self.indices):
             for at in range(0, len(array), PIECE):
