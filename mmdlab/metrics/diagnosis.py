@@ -11,6 +11,7 @@ from .context import Findings, Model, Real
 
 MOST_LABELS = 12  # the commonest labels of each kind get rows of their own
 MOST_ATTRIBUTES = 12  # all are tested, and those that differ most get rows
+LABELINGS = 20  # that are held as floats at a time
 
 
 def _pairs(graphs: GraphSet) -> np.ndarray:
@@ -77,13 +78,14 @@ def labelling(graphs: GraphSet) -> dict[str, np.ndarray]:
     return values
 
 
-def _welch(first: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """|t| for each labeling (a 0/1 row of `first`) and each standardised column of `values`."""
-    m = first[0].sum()
-    n = len(values) - m
-    sums, squares = first @ values, first @ values**2
+def _welch(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """|t| between groups 0 and 1, for each row of `groups` and each standardised column of `values`."""
+    m, n = np.bincount(groups[0]).astype(float)
+    squared = values**2
+    firsts = (1.0 - groups[at : at + LABELINGS] for at in range(0, len(groups), LABELINGS))
+    sums, squares = np.hstack([(first @ values, first @ squared) for first in firsts])
     gap = sums / m + sums / n  # each column sums to 0
-    left, right = squares - sums**2 / m, (values**2).sum(axis=0) - squares - sums**2 / n
+    left, right = squares - sums**2 / m, squared.sum(axis=0) - squares - sums**2 / n
     return np.abs(gap) / np.sqrt(left / (m * (m - 1)) + right / (n * (n - 1)) + 1e-6)
 
 
@@ -108,8 +110,7 @@ def diagnose(reference: GraphSet, samples: GraphSet, rng: np.random.Generator) -
     spread = values.std(axis=0)
     varies = spread > 1e-8 * np.abs(values).max(axis=0)
     standard = (values - values.mean(axis=0)) / np.where(varies, spread, np.inf)
-    blocks = np.array_split(labelings((m, n), N_RESAMPLES, rng), 10)
-    statistics = np.vstack([_welch(1.0 - block, standard) for block in blocks])
+    statistics = _welch(labelings((m, n), N_RESAMPLES, rng), standard)
     table = pd.DataFrame(
         {
             "property": list(columns),
