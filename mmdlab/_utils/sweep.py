@@ -1,5 +1,7 @@
 """Many independent cells of work through joblib: on local cores or a Dask cluster, resumably."""
 
+import ctypes
+import platform
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal
@@ -52,6 +54,8 @@ def sweep(
     files = [entry(checkpoint, function.__name__, sorted(cell.items())) for cell in cells] if checkpoint else []
     done = {i: result for i, file in enumerate(files) if (result := load(file)) is not None}
     waiting = [joblib.delayed(_run)(i, function, cell) for i, cell in enumerate(cells) if i not in done]
+    if prefer == "processes":
+        _return_freed_memory()
     with _backend(scheduler, prefer), one_blas_thread():
         arriving = joblib.Parallel(n_jobs=-1, batch_size=1, return_as="generator_unordered")(waiting)
         for i, result in progress(arriving, label, len(waiting)):
@@ -59,6 +63,12 @@ def sweep(
             if files:
                 store(files[i], result)
     return [done[i] for i in range(len(cells))]
+
+
+def _return_freed_memory() -> None:
+    """glibc holds on to small arrays that were freed, a gigabyte after a large set is read. Workers cannot use it."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _run(i: int, function: Callable[..., Mapping[str, ArrayLike]], cell: Cell) -> tuple[int, Arrays]:
