@@ -4,13 +4,13 @@ A fork is safe only in a process whose threads and libraries are known, so nothi
 only ever saves time: if it fails or is killed, this process does its work, and raises any error itself.
 """
 
+import mmap
 import os
 import pickle
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from typing import TypeVar
 
 from .threads import one_blas_thread, thread_count
@@ -72,13 +72,20 @@ def _end(copy: int) -> None:
 
 
 def fork_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """`map`, for which this process and a copy for each further core take the items in turn."""
-    cores = max(min(thread_count(), len(items)), 1)
+    """`map`, for which this process and a copy for each further core take the next item whenever they are free."""
+    taken = mmap.mmap(-1, len(items) + 1)  # shared with the copies. If two take an item at once, only time is lost
 
-    def share(core: int) -> list[R]:
-        return [*map(function, items[core::cores])]
+    def share() -> dict[int, R]:
+        found = {}
+        for i, item in enumerate(items):
+            if not taken[i]:
+                taken[i] = True
+                found[i] = function(item)
+        return found
 
     with ExitStack() as stack:
-        others = [stack.enter_context(aside(partial(share, core))) for core in range(1, cores)]
-        shares = [share(0), *(result() for result in others)]
-    return [shares[i % cores][i // cores] for i in range(len(items))]
+        others = [stack.enter_context(aside(share)) for _ in range(1, min(thread_count(), len(items)))]
+        found = share()
+        for result in others:
+            found |= result()
+    return [found[i] if i in found else function(item) for i, item in enumerate(items)]

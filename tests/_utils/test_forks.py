@@ -21,10 +21,22 @@ def three_cores(monkeypatch):
     monkeypatch.setattr(forks, "thread_count", lambda: 3)
 
 
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
 @pytest.mark.parametrize("count", [0, 1, 2, 7])
-def test_results_keep_their_order_and_come_from_each_core(count):
+def test_results_keep_their_order_and_come_from_each_core(count, tmp_path):
+    def work(i):
+        (tmp_path / str(os.getpid())).touch()
+        wait_for(lambda: len(os.listdir(tmp_path)) == min(count, 3))
+        return i, os.getpid(), bytes(100_000)  # more than a pipe holds
+
     with forking():
-        found = fork_map(lambda i: (i, os.getpid(), bytes(100_000)), range(count))  # more than a pipe holds
+        found = fork_map(work, range(count))
     assert [i for i, *_ in found] == list(range(count))
     assert len({process for _, process, _ in found}) == min(count, 3)
 
@@ -33,13 +45,33 @@ def test_nothing_forks_unless_it_is_allowed():
     assert set(fork_map(lambda _: os.getpid(), range(3))) == {os.getpid()}
 
 
-def test_the_work_of_a_killed_copy_is_done_here():
-    here = os.getpid()
+def test_a_slow_item_holds_up_no_other(tmp_path):
+    def work(i):
+        (tmp_path / str(i)).touch()
+        wait_for(lambda: i or len(os.listdir(tmp_path)) == 7)
+        return i
+
     with forking():
-        assert fork_map(lambda i: i if os.getpid() == here else signal.raise_signal(9), range(4)) == [0, 1, 2, 3]
+        assert fork_map(work, range(7)) == list(range(7))
+
+
+def test_the_work_of_a_killed_copy_is_done_here(tmp_path):
+    here = os.getpid()
+
+    def work(i):
+        if os.getpid() != here:
+            (tmp_path / "taken").touch()
+            signal.raise_signal(9)
+        wait_for((tmp_path / "taken").exists)
+        return i
+
+    with forking():
+        assert fork_map(work, range(4)) == [0, 1, 2, 3]
 
 
 def test_an_error_in_a_copy_is_raised_here():
+    with forking(), pytest.raises(ZeroDivisionError), aside(lambda: 1 / 0) as result:
+        result()
     with forking(), pytest.raises(ZeroDivisionError):
         fork_map(lambda i: 1 / i, [1, 0])
 
@@ -50,7 +82,6 @@ def test_no_copy_outlives_its_block(tmp_path):
         time.sleep(600)
 
     with forking(), aside(linger):
-        while not (started := os.listdir(tmp_path)):
-            time.sleep(0.01)
+        wait_for(lambda: os.listdir(tmp_path))
     with pytest.raises(ProcessLookupError):
-        os.kill(int(started[0]), 0)
+        os.kill(int(os.listdir(tmp_path)[0]), 0)
