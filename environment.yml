@@ -9,6 +9,7 @@ dependencies:
   - nbformat
   - nbclient
   - jupyter_client
+  - fonttools
   - ipykernel
   - ipython
   - pygments
@@ -38,6 +39,7 @@ dependencies:
   - joblib
   - threadpoolctl
   - tqdm
+  - traitlets
   - pytest
   - hypothesis
   - nbval

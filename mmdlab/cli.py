@@ -5,7 +5,7 @@ import codecs
 import gc
 import io
 import sys
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -41,20 +41,13 @@ class _Commands(click.Group):
 def main() -> None:
     """Which graph generative model is really better, and why."""
     # Imports and compiled code leave a million lasting objects. Walking them for garbage took a seventh of the time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     bytes(30_000_000)  # once it has freed this much, glibc reuses smaller arrays' memory, and does not map it anew
     codecs.register_error("mmdlab.spelled", _spelled)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="mmdlab.spelled")
-
-
-def _report_kernel() -> AbstractContextManager[Any]:
-    """It starts before the scores are computed, and meanwhile imports what the report needs."""
-    from .report.jupyter_kernel import kernel
-
-    return kernel("mmdlab.report.display", "mmdlab.report.from_files", "mmdlab.report.figures", "scipy.optimize")
 
 
 @main.command(params=[*options.EVERY])
@@ -65,7 +58,9 @@ def evaluate(out: str, no_report: bool, **values: Any) -> None:
 
     Repeat a NAME to give several runs of one model. With no files, runs the built-in example.
     """
-    with nullcontext() if no_report else _report_kernel() as manager:
+    from .report import evaluation_report
+
+    with nullcontext() if no_report else evaluation_report.drawing_process() as drawing:
         from .jobs.evaluate_files import Job
         from .jobs.output import set_aside
 
@@ -79,18 +74,16 @@ def evaluate(out: str, no_report: bool, **values: Any) -> None:
             output.put(files)
         try:
             click.echo(repr(computed.result))
-            if manager:
-                from .report.evaluation_report import report_files
-
+            if drawing:
                 stored = [name for name, content in files.items() if content]
-                files = {**files, **report_files(computed, job.parameters(), stored, manager)}
+                files = {**files, **evaluation_report.report_files(computed, job.parameters(), stored, drawing)}
         except BaseException:
             if waiting:
                 _tell(f"There is no new report, so {output.folder} is as it was. {set_aside(files)}")
             raise
-    if manager:
+    if drawing:
         output.put(files)
-    report = f"\nReport: {output.folder / 'report.html'}" if manager else ""
+    report = f"\nReport: {output.folder / 'report.html'}" if drawing else ""
     click.echo(f"\nResults: {output.folder / 'results.json'}{report}")
 
 

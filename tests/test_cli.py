@@ -266,12 +266,34 @@ def test_parameters_saved_in_the_notebook_change_neither_numbers_nor_report(file
     }
 
 
-def test_a_killed_kernel_gives_one_line_and_keeps_the_results(arguments, edited, tmp_path, capfd):
+def test_a_killed_report_gives_one_line_and_keeps_the_results(arguments, edited, tmp_path, capfd):
     edited("report.opening()", "import os; os.kill(os.getpid(), 9)")
     done = command(*arguments)
     assert done.exit_code == 1
-    assert re.fullmatch(r"Error: The kernel [^\n]* was killed[^\n]*\n", done.stderr + capfd.readouterr().err)
+    assert re.fullmatch(r"Error: The process [^\n]* was killed[^\n]*\n", done.stderr + capfd.readouterr().err)
     assert visible(tmp_path / "out") == RESULTS
+
+
+def test_a_figure_that_fails_gives_its_reason_and_keeps_the_results(arguments, edited, tmp_path, capfd):
+    edited('kept(\\"diagnosis\\")', "kept('diagnosis', lambda: 1 / 0)")
+    done = command(*arguments)
+    assert (done.exit_code, done.stderr) == (1, "Error: The report could not be drawn, for the reason above.\n")
+    assert "ZeroDivisionError" in capfd.readouterr().err
+    assert visible(tmp_path / "out") == RESULTS
+
+
+def test_the_report_is_what_a_jupyter_kernel_gives_with_forks_or_without(arguments, tmp_path, monkeypatch):
+    def shown(notebook):
+        return [[output.data for output in cell.get("outputs", ())] for cell in notebook.cells]
+
+    made = []
+    for cores in ("1", "2"):
+        monkeypatch.setenv("NUMBA_NUM_THREADS", cores)
+        assert command(*arguments).exit_code == 0
+        made.append({path.name: path.read_bytes() for path in tmp_path.glob("out/**/[!.]*.*")})
+    assert made[0] == made[1]
+    report = tmp_path / "out/report.ipynb"
+    assert shown(execute.read(report)) == shown(execute.execute(report, {}))
 
 
 def test_one_networks_report_runs_again_from_its_own_folder_and_ends_without_an_error(tmp_path, monkeypatch):

@@ -5,7 +5,6 @@ import io
 import logging
 import sys
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +21,7 @@ from .._utils.files import NOTEBOOKS
 from .._utils.progress import watched
 from .jupyter_kernel import kernel
 from .parameters import checked, literals
+from .png import with_palette
 
 KERNELSPEC = {"name": "python3", "display_name": "Python 3", "language": "python"}
 FOLDED = {"hide-input", "remove-input"}
@@ -64,20 +64,16 @@ def defaults_of(path: Path) -> dict[str, Any]:
         raise InputError(f"The parameters cell of {path} is not plain Python. Keep only assignments in it.") from error
 
 
-def _with_palette(png: str) -> str:
-    """A figure in 256 colours looks the same at a third of the size."""
-    image, packed = Image.open(io.BytesIO(base64.b64decode(png))), io.BytesIO()
-    if image.convert("RGBA").getchannel("A").getextrema() != (255, 255):
-        return png
-    image.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(packed, "png")
-    return base64.b64encode(packed.getvalue()).decode()
-
-
 def execute(path: Path, parameters: Mapping[str, Any]) -> NotebookNode:
     """The notebook in this file, executed with these parameters."""
     parameters = checked(parameters, defaults_of(path))
     with kernel() as manager:
-        return run(read(path), path.stem, parameters, manager)
+        notebook = tidied(_run(read(path), path.stem, parameters, manager))
+    shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", ())]
+    for data in shown:
+        if "image/png" in data:
+            data["image/png"] = with_palette(Image.open(io.BytesIO(base64.b64decode(data["image/png"]))))
+    return notebook
 
 
 def _cut_at_exit(notebook: NotebookNode) -> None:
@@ -91,10 +87,9 @@ def _cut_at_exit(notebook: NotebookNode) -> None:
             return
 
 
-def run(notebook: NotebookNode, name: str, parameters: Mapping[str, Any], manager: KernelManager) -> NotebookNode:
-    """The executed notebook, without timestamps, local paths in its metadata, or what went to the terminal."""
+def _run(notebook: NotebookNode, name: str, parameters: Mapping[str, Any], manager: KernelManager) -> NotebookNode:
     try:
-        notebook = papermill.execute_notebook(
+        return papermill.execute_notebook(
             notebook,
             None,
             parameters,
@@ -113,9 +108,12 @@ def run(notebook: NotebookNode, name: str, parameters: Mapping[str, Any], manage
             remedy = "Install it. The notebooks on learned features need mmdlab's extra: pip install '.[learned]'."
             raise InputError(f"{name} cannot run: {error.evalue}. {remedy}") from error
         raise
+
+
+def tidied(notebook: NotebookNode) -> NotebookNode:
+    """An executed notebook without timestamps, local paths in its metadata, or what went to the terminal."""
     _cut_at_exit(notebook)
     notebook.metadata = NotebookNode(kernelspec=NotebookNode(KERNELSPEC), language_info=NotebookNode(name="python"))
-    images = []
     for number, cell in enumerate(notebook.cells):
         tags = cell.metadata.get("tags", [])
         cell.metadata = NotebookNode(tags=tags) if tags else NotebookNode()
@@ -125,8 +123,4 @@ def run(notebook: NotebookNode, name: str, parameters: Mapping[str, Any], manage
             if FOLDED & set(tags) and "parameters" not in tags:
                 cell.metadata.jupyter = NotebookNode(source_hidden=True)
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
-            images += [output.data for output in cell.outputs if "image/png" in output.get("data", ())]
-    with ThreadPoolExecutor() as pool:
-        for data, png in zip(images, pool.map(_with_palette, [data["image/png"] for data in images]), strict=True):
-            data["image/png"] = png
     return notebook

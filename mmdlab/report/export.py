@@ -84,12 +84,14 @@ def _cell(cell: NotebookNode, beside: Collection[str]) -> str:
     outputs = "".join(f'<div class="output">{_output(output)}</div>' for output in cell.outputs)
     if "opening" in tags:
         return f'<section class="opening">{outputs}</section>'
+    if "remove-input" in tags:
+        return outputs
     if "injected-parameters" in tags:
         source = "\n".join(["# This run", *(f"{k} = {_without_folders(v)!r}" for k, v in literals(source).items())])
     code = highlight(source, PythonLexer(), HtmlFormatter())
     if tags & {"hide-input", "parameters"}:
         code = f"<details><summary>{'parameters' if 'parameters' in tags else 'code'}</summary>{code}</details>"
-    return ("" if "remove-input" in tags else code) + outputs
+    return code + outputs
 
 
 def _title(notebook: NotebookNode) -> str:

@@ -12,25 +12,23 @@ from .._utils.progress import watched
 
 
 @contextmanager
-def kernel(*modules: str) -> Iterator[KernelManager]:
-    """A running kernel, which collects garbage as seldom as its caller, and imports `modules` while that works on."""
+def kernel() -> Iterator[KernelManager]:
+    """A running kernel, which collects garbage as seldom as its caller."""
     manager = KernelManager(
         # Installed kernels are ignored: one named python3 may belong to another environment.
         kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
         client_class="jupyter_client.asynchronous.AsyncKernelClient",  # a blocking one would wait on a dead kernel
     )
     environment = {name: value for name, value in os.environ.items() if name != "MPLBACKEND"}  # figures come inline
-    environment |= {"OPENBLAS_NUM_THREADS": "1"} if modules else {}  # it only draws, and idle BLAS threads spin
     manager.start_kernel(
         env=environment | {"MMDLAB_PROGRESS": str(int(watched()))},
         extra_arguments=[
             "--IPKernelApp.log_level=CRITICAL",
             "--HistoryManager.hist_file=:memory:",
             f"--IPKernelApp.exec_lines=__import__('gc').set_threshold{gc.get_threshold()}",
-            *(f"--IPKernelApp.exec_lines=import {module}" for module in modules),
         ],
     )
     try:
         yield manager
     finally:
-        manager.shutdown_kernel(now=bool(modules))  # only someone's own notebook can have anything to clean up
+        manager.shutdown_kernel()

@@ -21,7 +21,6 @@ import mmdlab
 from mmdlab.cli import main
 from mmdlab.jobs import evaluate_files, output
 from mmdlab.report import evaluation_report, execute
-from mmdlab.report import jupyter_kernel as kernel
 
 EVALUATE = "evaluate a.s6 --reference test.s6 --out d"
 REPORTS = ["report.html", "report.ipynb", "figures/verdict.pdf"]
@@ -59,7 +58,7 @@ def work(stored, tmp_path_factory, monkeypatch):
 
     monkeypatch.setattr(evaluate_files, "evaluate", evaluate)
     monkeypatch.setattr(execute, "execute", executed)
-    monkeypatch.setattr(kernel, "kernel", contextmanager(lambda *_: (yield "a kernel")))
+    monkeypatch.setattr(evaluation_report, "drawing_process", contextmanager(lambda: (yield "a process")))
     monkeypatch.setattr(evaluation_report, "report_files", lambda *_: dict.fromkeys(REPORTS, b"run %d" % len(done)))
     monkeypatch.setattr(mmdlab.report.Outcome, "_of", lambda *_: None)
     return done

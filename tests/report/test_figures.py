@@ -1,8 +1,7 @@
 """`Evaluation.plot` and the summary: fit for a paper, true to the result, and explained."""
 
+import base64
 import io
-import os
-import pickle
 import re
 from html import escape
 
@@ -13,6 +12,7 @@ import pytest
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.colors import to_hex
 from matplotlib.text import Text
+from PIL import Image
 
 import mmdlab
 from mmdlab import Evaluation, InputError
@@ -20,9 +20,8 @@ from mmdlab._utils import progress
 from mmdlab.datasets import generate
 from mmdlab.evaluation.summary import summary_table
 from mmdlab.jobs.evaluate_files import FIGURES
-from mmdlab.report import figures, plots
+from mmdlab.report import drawing, figures, plots
 from mmdlab.report.paper import labels
-from mmdlab.report.pdfs import saving_pdfs
 
 LONG = "diffusion_transformer_large_lr{}e-4_warmup1000_ema0.999_final"
 NAMES = ["verdict", "pairs", "diagnosis", "scores", "published", "calibration"]
@@ -161,16 +160,14 @@ def test_a_bar_within_a_bar_takes_no_second_line_of_a_notebook(monkeypatch, caps
 
 
 @pytest.mark.parametrize("kind", ["directed", "molecules", "network"])
-def test_any_figure_can_go_to_the_process_that_saves_it(kind, tmp_path):
+def test_any_figure_is_rendered_for_the_page_and_for_a_paper(kind):
     if kind == "network":
         gaps = pd.DataFrame({"model": "a", "statistic": ["edges", "triangles"], "gap": [0.1, -0.2]})
         figure = figures.gaps(gaps, {"a": "red"})
     else:
         graphs = mmdlab.datasets.generate("dag", 1) if kind == "directed" else mmdlab.as_graphs(["c1ccccc1C(=O)N"])
         figure = plots.gallery({"a": graphs}, count=1)
-    (tmp_path / "drawn.figure").write_bytes(pickle.dumps(figure))
+    output, pdf = drawing.rendered(lambda: figure)
     plt.close(figure)
-    with saving_pdfs(tmp_path):
-        pass
-    assert os.listdir(tmp_path) == ["drawn.pdf"]
-    assert b"/FontFile2" in (tmp_path / "drawn.pdf").read_bytes()
+    assert Image.open(io.BytesIO(base64.b64decode(output["image/png"]))).size == figure.canvas.get_width_height()
+    assert b"/FontFile2" in pdf
