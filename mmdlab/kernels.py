@@ -145,6 +145,11 @@ def coordinates(metric: str, *matrices: np.ndarray) -> list[np.ndarray]:
     return [rows[start:stop] for start, stop in pairwise(bounds)]
 
 
+def pairs_of(matrix: np.ndarray) -> np.ndarray:
+    """The entries of a symmetric matrix below its diagonal: that of i > j is at i(i − 1)/2 + j."""
+    return matrix[np.tri(len(matrix), k=-1, dtype=bool)]
+
+
 def median_distance(distance: np.ndarray) -> float:
     """The data's own scale: the median of the distances that exceed rounding noise, or 1 if none does."""
     if not len(real := distance[distance > 1e-9]):

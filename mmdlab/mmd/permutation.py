@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp
 
-from .._compiled.kernel_sums import quadratic_forms
+from .._compiled.subset_sums import subset_sums
 from .estimator import mmd2_of_sums
 
 ALPHA = 0.05
@@ -41,24 +40,20 @@ def _standardised(values: np.ndarray) -> np.ndarray:
 
 
 def aggregated_test(
-    grams: Iterable[np.ndarray], m: int, n: int, n_resamples: int, rng: np.random.Generator
+    kernels: Iterable[np.ndarray], m: int, n: int, n_resamples: int, rng: np.random.Generator
 ) -> TwoSampleResult:
-    """A permutation test of the first m points against the other n, over many shifted Gram matrices at once.
+    """A permutation test of the first m points against the other n, over many shifted kernels at once.
 
-    Each kernel's unbiased MMD² is standardised over all labelings, the observed one among them, and the
-    statistic is log mean exp of these: a soft maximum in the manner of MMD-FUSE (Biggs et al., 2023). It
-    treats all labelings alike, so the p-value is exact provided that no kernel depends on the labels.
+    Each kernel is given as the `pairs_of` its Gram matrix. Its unbiased MMD² is standardised over all labelings, the
+    observed one among them, and the statistic is log mean exp of these: a soft maximum in the manner of MMD-FUSE
+    (Biggs et al., 2023). It treats all labelings alike, so the p-value is exact if no kernel depends on the labels.
     """
-    first = (labelings((m, n), n_resamples, rng) == 0).astype(float)
-    sums = []
-    for gram in grams:
-        rows = gram.sum(axis=1)
-        sums.append((quadratic_forms(first, gram), first @ rows, [rows.sum()]))
-    xx, from_x, total = map(np.array, zip(*sums, strict=True))  # a row a kernel, and a column a labeling
+    smaller = labelings((m, n), n_resamples, rng) == (n < m)  # MMD² is symmetric, and this side has fewer pairs
+    xx, from_x, total = subset_sums(kernels, smaller)
     xy, yy = from_x - xx, total + xx - 2 * from_x
-    values = mmd2_of_sums(xx, yy, xy, m, n)
+    values = mmd2_of_sums(xx, yy, xy, min(m, n), max(m, n))
     values = values[values.std(axis=1) > 1e-10]  # a kernel that tells no points apart cannot be standardised
-    fused = logsumexp(_standardised(values), axis=0, b=1 / len(values)) if len(values) else np.zeros(len(first))
+    fused = np.logaddexp.reduce(_standardised(values)) - np.log(len(values)) if len(values) else np.zeros(len(smaller))
     return TwoSampleResult(float(fused[0]), float(pvalue(fused[0], fused[1:])), fused[1:])
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from .._compiled.exponential import mean_of_four
 from ..descriptors.record import Descriptor, Features
 from ..descriptors.scaling import LEAST_SPREAD, UNTIED, Affine, Products, products, whitener
-from ..kernels import distances, median_distance, shifted_kernel
+from ..kernels import distances, median_distance, pairs_of, shifted_kernel
 from ..mmd.estimator import Estimate, Reference
 
 
@@ -64,12 +64,12 @@ def whitens(descriptor: Descriptor) -> bool:
 def fit_component(
     descriptor: Descriptor, values: np.ndarray, floor: float = LEAST_SPREAD, untied: float = UNTIED
 ) -> tuple[Component, np.ndarray]:
-    """The component for these rows, and the distances between them. Sparse rows are not scaled."""
+    """The component for these rows, and the `pairs_of` their distances. Sparse rows are not scaled."""
     scaling = partial(whitener, floor=floor) if whitens(descriptor) else descriptor.scaling
     affine: Affine | Products | None = scaling(values) if scaling and isinstance(values, np.ndarray) else None
     if descriptor.split:
         affine = products(values, descriptor.split, untied)
-    distance = distances(affine(values) if affine else values, metric=descriptor.metric)
+    distance = pairs_of(distances(affine(values) if affine else values, metric=descriptor.metric))
     if affine:
         distance[distance < 1e-5] = 0  # single-precision noise in a constant feature
     return Component(affine, median_distance(distance), floor), distance

@@ -11,7 +11,7 @@ from mmdlab import GraphSet, InputError, perturb, read_graphs, two_sample_test
 from mmdlab.datasets import generate
 from mmdlab.descriptors.record import features_of, taken
 from mmdlab.descriptors.registry import in_use, users
-from mmdlab.kernels import gram
+from mmdlab.kernels import gram, pairs_of
 from mmdlab.mmd import mmd2
 from mmdlab.mmd.estimator import Estimate
 from mmdlab.mmd.permutation import aggregated_test, labelings, real_band
@@ -40,20 +40,20 @@ def rewired(family, level, rng, count=40):
     return perturb(generate(family, count, rng=rng), "rewire_edges", level, rng=rng)
 
 
-@pytest.mark.parametrize("m", [10, 530])
-def test_permutations_by_matrix_products_match_a_loop(m):
-    points = np.random.default_rng(0).normal(size=(m + 7, 3))
-    grams = [gram(points, bandwidth=s) - 1 for s in (0.5, 2)]
-    result = aggregated_test(grams, m, 7, 50, np.random.default_rng(1))
+@pytest.mark.parametrize(("m", "n", "kernels"), [(10, 7, 2), (2, 2, 1), (7, 10, 8), (530, 7, 3), (140, 130, 19)])
+def test_the_permutation_test_matches_a_loop(m, n, kernels):
+    points, bandwidths = np.random.default_rng(0).normal(size=(m + n, 3)), np.geomspace(0.5, 2, kernels)
+    pairs = [pairs_of(gram(points, bandwidth=s) - 1) for s in bandwidths]
+    result = aggregated_test(pairs, m, n, 50, np.random.default_rng(1))
     values = np.array(
         [
-            mmd2(points[groups == 0], points[groups == 1], bandwidth=[0.5, 2])
-            for groups in labelings((m, 7), 50, np.random.default_rng(1))
+            mmd2(points[groups == 0], points[groups == 1], bandwidth=bandwidths)
+            for groups in labelings((m, n), 50, np.random.default_rng(1))
         ]
     )
     fused = np.log(np.exp((values - values.mean(axis=0)) / values.std(axis=0)).mean(axis=1))
     assert np.allclose([result.statistic, *result.null_distribution], fused)
-    assert result.pvalue == (fused >= fused[0]).mean()
+    assert result.pvalue == (fused >= fused[0] - 1e-9).mean()
 
 
 def test_the_ranking_score_matches_its_definition():

@@ -9,9 +9,10 @@ import pandas as pd
 from ..._utils import forks
 from ..._utils.threads import thread_map
 from ...descriptors.record import Features, features_of, stacked, surviving
+from ...kernels import pairs_of
 from ...mmd.permutation import ALPHA, aggregated_test
 from ...perturbations import applicable, damage
-from ...selection.detection import grams
+from ...selection.detection import kernels_on, spacings
 from ...selection.subsets import affordable
 from ..context import Findings, Model, Real, lasting
 
@@ -52,11 +53,13 @@ def _least_levels(real: Real, samples: int) -> dict[str, Any]:
     streams = dict(zip(kinds, rng.spawn(len(kinds)), strict=True))
 
     def detected(damaged: Features, rng: np.random.Generator) -> bool:
-        matrices, pvalues = [*grams(stacked(intact, damaged))], list[float]()
+        spaced, pvalues = [*spacings(stacked(intact, damaged))], list[float]()
         while not _settled(pvalues):
             drawn = rng.permutation(len(pool))[: m + n] + np.repeat((0, len(pool)), (m, n))
-            entries = drawn[:, None] * 2 * len(pool) + drawn
-            pvalues.append(aggregated_test((gram.take(entries) for gram in matrices), m, n, 99, rng).pvalue)
+            i, j = pairs_of(np.maximum.outer(drawn, drawn)), pairs_of(np.minimum.outer(drawn, drawn))
+            entries = i * (i - 1) // 2 + j
+            kernels = kernels_on((distance.take(entries), median) for distance, median in spaced)
+            pvalues.append(aggregated_test(kernels, m, n, 99, rng).pvalue)
         return _misses(pvalues) <= MISSES
 
     def least(kind: str) -> tuple[str, float, int, int]:

@@ -1,6 +1,7 @@
 """What does a score amount to? The share of rewired edges at which real graphs score as badly."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -51,8 +52,16 @@ def _equivalent(scores: list[float], mmd2: float) -> float:
     return float(np.interp(mmd2, scores[above - 1 : above + 1], LEVELS[above - 1 : above + 1]))
 
 
+def _has_scale(real: Real) -> bool:
+    return "rewire_edges" not in real.calibration.undetectable and (real.matched or len(real.reference.graphs) >= 4)
+
+
+def ahead(real: Real, models: Mapping[str, Model]) -> list[tuple[Any, ...]]:
+    return [(_curve,)] if _has_scale(real) else []
+
+
 def for_model(real: Real, model: Model) -> Findings:
-    if "rewire_edges" in real.calibration.undetectable or not (real.matched or len(real.reference.graphs) >= 4):
+    if not _has_scale(real):
         return Findings({"rewired": np.nan})
     scores, names, subsampled = _curve(real)
     usable = [descriptor for descriptor in ranking(real).components if descriptor.name in names]
