@@ -83,19 +83,16 @@ def shape(graphs: Any) -> np.ndarray:
 @memoised
 def _shape_numbers(graphs: GraphSet) -> np.ndarray:
     nodes, edges = graphs.n_nodes, np.diff(graphs.indptr[graphs.offsets]) // 2
-    component = graphs.components()
-    sizes, owner = np.bincount(component), np.zeros(component.max(initial=-1) + 1, int)
-    owner[component] = graphs.owners
-    components, largest = np.bincount(owner, minlength=len(graphs)), np.zeros(len(graphs), int)
-    np.maximum.at(largest, owner, sizes)
-
-    paths = all_paths(graphs.offsets, graphs.indptr, graphs.indices)
+    paths, sizes = all_paths(graphs.offsets, graphs.indptr, graphs.indices)
     for g in np.flatnonzero(nodes > ALL_PAIRS).tolist():
         # Short cycles and the sizes of components tell apart the nodes of most regular graphs, which degrees cannot.
-        start, stop = graphs.offsets[g : g + 2]
+        (start, stop), component = graphs.offsets[g : g + 2], graphs[[g]].components()
+        sizes[start:stop] = np.bincount(component)[component]
         lengths = _cycle_lengths(graphs)[graphs.indptr[start] : graphs.indptr[stop]]
         starts, heads = one_graph(g, graphs.offsets, graphs.indptr, graphs.indices)
-        paths[g] = sampled_paths(starts, heads, lengths, sizes[component[start:stop]])
+        paths[g] = sampled_paths(starts, heads, lengths, sizes[start:stop])
+    components, largest = np.bincount(graphs.owners, 1 / sizes, len(graphs)).round(), np.zeros(len(graphs), sizes.dtype)
+    np.maximum.at(largest, graphs.owners, sizes)
     pairs, total, farthest = paths.T
     rank = edges - nodes + components
     return np.column_stack((nodes, components, rank, largest, total / np.maximum(pairs, 1), farthest))

@@ -4,6 +4,7 @@ Eigenvalues count as rounded to 9 decimals and clipped to [0, 2], so that the or
 its bin. The histogram is defined by `spectral_histograms`, and `spectral_counts` gives the same more quickly.
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -98,13 +99,22 @@ def spectral_counts(graphs: GraphSet, bins: int) -> np.ndarray:
     Those counts need no eigenvalue. A large sparse graph gives them by Sylvester's law of inertia, and any other by
     the signs of a Sturm sequence. The counts are kept with the set, and serve any coarser bins with the same edges.
     """
-    inner = np.linspace(LOW, HIGH, bins + 1)[1:-1]
-    cuts = (np.ceil(inner * 1e9 - 1e-3) - 0.5) / 1e9  # the least value that rounds to the edge or above
-    known = graphs.memo.setdefault(spectral_counts, [])
-    below = next((counts.take(at.searchsorted(cuts), axis=1) for at, counts in known if np.isin(cuts, at).all()), None)
-    if below is None:
-        known.append((cuts, below := _count_below(graphs, cuts)))
+    known = graphs.memo.setdefault(spectral_counts, {})
+    finer = next((each for each in list(known) if _holds_the_cuts(each, bins)), bins)
+    if finer not in known:
+        known[finer] = _count_below(graphs, _cuts(finer))
+    below = known[finer][:, finer // bins - 1 :: finer // bins]
     return np.diff(below.astype(float), prepend=0, append=graphs.n_nodes[:, None])
+
+
+def _cuts(bins: int) -> np.ndarray:
+    """For each inner edge, the least value that rounds to it or above."""
+    return (np.ceil(np.linspace(LOW, HIGH, bins + 1)[1:-1] * 1e9 - 1e-3) - 0.5) / 1e9
+
+
+@cache
+def _holds_the_cuts(finer: int, bins: int) -> bool:
+    return finer % bins == 0 and np.array_equal(_cuts(finer)[finer // bins - 1 :: finer // bins], _cuts(bins))
 
 
 def _count_below(graphs: GraphSet, cuts: np.ndarray) -> np.ndarray:
