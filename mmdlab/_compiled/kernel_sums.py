@@ -10,7 +10,6 @@ from .._utils.threads import thread_map
 from .distances import block_distances
 
 BLOCK = 256
-STRIPE = 128
 MANY_PAIRS = 1e9  # so many take seconds: they get a progress bar
 
 # From a block of distances to that block under each of some kernels, shifted so that k(0) = 0.
@@ -69,15 +68,3 @@ def kernel_sums(x: Points, y: Points, metric: str, kernels: Profiles) -> tuple[n
     if y is x:
         by_row = columns = by_row + columns
     return by_row[:, x.place], columns[:, y.place]
-
-
-def quadratic_forms(rows: np.ndarray, gram: np.ndarray) -> np.ndarray:
-    """xᵀKx for each row x, from the blocks of the symmetric K on and below its diagonal."""
-
-    def part(start: int) -> np.ndarray:
-        stripe = gram[start:, start : start + STRIPE].copy()
-        stripe[STRIPE:] *= 2
-        return np.einsum("bi,bi->b", rows[:, start:] @ stripe, rows[:, start : start + STRIPE])
-
-    starts = range(0, len(gram), STRIPE)
-    return np.sum([*(thread_map(part, starts) if len(gram) > BLOCK else map(part, starts))], axis=0)

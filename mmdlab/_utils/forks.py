@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TypeVar
 
-from .threads import one_blas_thread, thread_count
+from .threads import on_one_thread, one_blas_thread, thread_count
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -84,6 +84,8 @@ def fork_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         return found
 
     with ExitStack() as stack:
+        if allowed and len(items) >= thread_count():
+            stack.enter_context(on_one_thread())
         others = [stack.enter_context(aside(share)) for _ in range(1, min(thread_count(), len(items)))]
         found = share()
         for result in others:

@@ -60,6 +60,17 @@ def _mark_worker() -> None:
     _State.local.is_worker = True
 
 
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    """Start no threads in this block, since the other cores have work of their own."""
+    before = getattr(_State.local, "is_worker", False)
+    _mark_worker()
+    try:
+        yield
+    finally:
+        _State.local.is_worker = before
+
+
 def thread_count() -> int:
     return numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 
@@ -67,7 +78,7 @@ def thread_count() -> int:
 def thread_map(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     """`map` over NUMBA_NUM_THREADS threads (all cores by default), with one BLAS thread each."""
     workers = min(len(items), thread_count())
-    if workers < 2 or hasattr(_State.local, "is_worker"):
+    if workers < 2 or getattr(_State.local, "is_worker", False):
         yield from map(function, items)
         return
     with one_blas_thread(), ThreadPoolExecutor(workers, initializer=_mark_worker) as pool:
