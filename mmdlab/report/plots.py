@@ -83,7 +83,10 @@ def _draw_edges(graph: nx.Graph, position: Any, ax: Axes) -> None:
     lines = np.array([(position[u], position[v]) for u, v in graph.edges]).reshape(-1, 2, 2)
     weights = np.abs([weight for *_, weight in graph.edges(data="weight", default=1.0)])
     widths = (0.6 * weights / weights.mean()).clip(0.15, 2.5) if weights.any() else 0.6
-    ax.add_collection(LineCollection(list(lines), colors="#999999", linewidths=widths, zorder=1))
+    # Lines of one width are drawn and saved much faster as a few paths with gaps. One path could be too long for Agg.
+    gapped = np.array_split(np.insert(lines, 2, np.nan, axis=1), len(lines) // 1000 + 1)
+    paths = list(lines) if np.ptp(widths) else [part.reshape(-1, 2) for part in gapped]
+    ax.add_collection(LineCollection(paths, colors="#999999", linewidths=widths, zorder=1))
     if graph.is_directed() and len(lines):
         along = lines[:, 1] - lines[:, 0]
         units = along / np.linalg.norm(along, axis=1, keepdims=True).clip(1e-12)

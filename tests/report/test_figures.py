@@ -6,6 +6,7 @@ import re
 from html import escape
 
 import matplotlib.pyplot as plt
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -159,6 +160,18 @@ def test_a_bar_within_a_bar_takes_no_second_line_of_a_notebook(monkeypatch, caps
     assert "inner" in shown and "\n" not in shown and "\x1b" not in shown
 
 
+@pytest.mark.parametrize("edges", [[], [(0, 1), (1, 2), (2, 3), (0, 2)], list(nx.complete_graph(50).edges)])
+def test_a_drawing_has_each_edge_and_no_other_line(edges):
+    graph = nx.empty_graph(4)
+    graph.add_edges_from(edges)
+    figure = plots.gallery({"a": [graph]}, count=1)
+    lines, dots = figure.axes[0].collections
+    node = {tuple(place): i for i, place in enumerate(dots.get_offsets().tolist())}
+    ends = [node[tuple(place)] for path in lines.get_paths() for place, _ in path.iter_segments(simplify=False)]
+    assert sorted(zip(ends[::2], ends[1::2], strict=True)) == sorted(edges)
+    assert drawing.rendered(lambda: figure)[1].startswith(b"%PDF")
+
+
 @pytest.mark.parametrize("kind", ["directed", "molecules", "network"])
 def test_any_figure_is_rendered_for_the_page_and_for_a_paper(kind):
     if kind == "network":
@@ -168,6 +181,5 @@ def test_any_figure_is_rendered_for_the_page_and_for_a_paper(kind):
         graphs = mmdlab.datasets.generate("dag", 1) if kind == "directed" else mmdlab.as_graphs(["c1ccccc1C(=O)N"])
         figure = plots.gallery({"a": graphs}, count=1)
     output, pdf = drawing.rendered(lambda: figure)
-    plt.close(figure)
     assert Image.open(io.BytesIO(base64.b64decode(output["image/png"]))).size == figure.canvas.get_width_height()
     assert b"/FontFile2" in pdf
