@@ -274,8 +274,11 @@ def test_a_killed_report_gives_one_line_and_keeps_the_results(arguments, edited,
     assert visible(tmp_path / "out") == RESULTS
 
 
-def test_a_figure_that_fails_gives_its_reason_and_keeps_the_results(arguments, edited, tmp_path, capfd):
-    edited('kept(\\"diagnosis\\")', "kept('diagnosis', lambda: 1 / 0)")
+@pytest.mark.parametrize(
+    "failing", ["kept('diagnosis', lambda: 1 / 0)", "display(type('Table', (), {'_repr_html_': lambda _: 1 / 0})())"]
+)
+def test_a_failed_figure_or_table_gives_its_reason_and_keeps_the_results(failing, arguments, edited, tmp_path, capfd):
+    edited('kept(\\"diagnosis\\")', failing)
     done = command(*arguments)
     assert (done.exit_code, done.stderr) == (1, "Error: The report could not be drawn, for the reason above.\n")
     assert "ZeroDivisionError" in capfd.readouterr().err

@@ -79,7 +79,7 @@ class Outcome:
         Parameters
         ----------
         folder : path
-            The scratch folder that the command names in the parameter `computed`.
+            The scratch folder that the command has written.
 
         Returns
         -------

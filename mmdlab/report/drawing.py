@@ -7,6 +7,7 @@ so they wait until the notebook has run, and are then drawn on every core where 
 import json
 import os
 import sys
+import traceback
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
@@ -91,13 +92,21 @@ def rendered(drawing: Drawing) -> tuple[dict[str, str], bytes]:
     with plt.rc_context({"figure.constrained_layout.use": False, "figure.autolayout": False}):
         figure.set_layout_engine(None)
         figure.savefig(pdf := BytesIO(), format="pdf", metadata={"CreationDate": None})
+    plt.close(figure)
     return {"image/png": png, "text/plain": plots.description(figure)}, pdf.getvalue()
+
+
+def _fail(*_: Any, **__: Any) -> None:
+    """IPython would show an error in a table's or a figure's formatting, and go on."""
+    traceback.print_exc()
+    os._exit(1)
 
 
 def _shell() -> Any:
     shell: Any = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
     shell.display_pub = _Outputs()
     shell.display_trap.hook = lambda value: value is None or display(value)
+    shell.showtraceback = _fail
     return shell
 
 
@@ -133,7 +142,6 @@ def main() -> None:
     shell = _shell()
     # A first figure loads the fonts and the modules that the others need.
     rendered(lambda: plots.gallery({"a": [nx.path_graph(3)]}, count=1, titles=["a"], width=1))
-    plt.close()
     if folder := os.fsdecode(sys.stdin.buffer.read()):
         execute(shell, Path(folder))
     os._exit(0)  # the command waits for this process, which has nothing to clean up
