@@ -20,9 +20,9 @@ class Notation(NamedTuple):
     is_title: Callable[[str], Any] = nothing  # whether a column of this title holds samples
     are_samples: Callable[[list[str]], Any] = nothing  # whether these cells are samples, and no mere names
     find: Callable[[Any], dict[str, Any]] = nothing  # (list, or list of batches) -> sets by split
-    in_table: Callable[..., dict[str, Any]] = nothing  # (titles, rows, options) -> sets by split
+    in_table: Callable[..., dict[str, Any]] = nothing  # (columns of text by title) -> those that hold samples
     # Turning them into graphs
-    read: Callable[..., Any] = _missing  # (`Written`, options) -> `Arcs`
+    read: Callable[..., Any] = _missing  # (`Written`, options, 0) -> `Arcs`
     decoder: Callable[[Any], tuple[str, ...]] = _missing  # the option `atoms` as a label for each node type
     from_tensors: Callable[..., Any] = _missing  # (x, e, options, graph's number) -> whole-number types
     with_charges: Callable[..., Any] = _missing  # (node types, charges, options) -> labels

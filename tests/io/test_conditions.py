@@ -114,7 +114,7 @@ def test_an_array_gives_them_and_false_drops_them():
         (paths(), [1, 2, np.inf], "finite"),
         (paths(), np.eye(3), "argmax"),
         (paths(), 3, "must be a name"),
-        (table("goal").assign(goal=range(12)), "goal", "Line 3.*second condition"),
+        (table("goal").assign(goal=range(12)), "goal", "not one class or one finite number a graph"),
     ],
 )
 def test_bad_conditions_are_refused(graphs, condition, message):

@@ -54,9 +54,9 @@ def test_models_and_runs_both_make_splits(read):
 def test_other_columns_are_named_and_make_no_splits(read):
     frame = table(TREES)
     frame = frame.assign(bond=np.arange(len(frame)) % 2, length=np.arange(len(frame)) / 7, z=frame.graph % 2)
-    with pytest.warns(InputWarning, match="ignored columns: 'bond', 'length' and 'z'"):
+    with pytest.warns(InputWarning, match="ignored on the edges: 'bond', 'length' and 'z'"):
         assert same(read(frame.to_csv()), TREES)
-    with pytest.warns(InputWarning, match="ignored columns: 'length' and 'z'"):
+    with pytest.warns(InputWarning, match="ignored on the edges: 'length' and 'z'"):
         assert read(frame.to_csv(), edge_label="bond").edge_labels.names == ("0", "1")
     assert same(as_graphs(table(TREES)), TREES)
     assert same(as_graphs([nx.to_pandas_edgelist(tree) for tree in TREES]), TREES)
@@ -95,7 +95,7 @@ def test_edge_lists_from_pandas(read, sep):
     [
         ("weight", (0, 1), {}),
         ("Weight", (False, True), {}),
-        ("connected", (0, 1), {}),
+        ("connected", (0, 1), {"threshold": 0.5}),
         ("label", (0, 1), {"no_edge": 0}),
         ("weight", (0.2, 0.9), {"threshold": 0.5}),
         ("p", (1e-5, 0.9), {"threshold": 0.5}),

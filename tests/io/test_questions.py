@@ -101,6 +101,18 @@ QUESTIONS = {
         "a.csv",
         {"threshold=0.5": TREES},
     ),
+    "all pairs with an unknown column": (
+        pd.concat(nx.to_pandas_edgelist(graph).assign(graph=g) for g, graph in enumerate(SOFT))
+        .rename(columns={"weight": "p"})
+        .to_csv(),
+        "a.csv",
+        {"threshold=0.5": TREES, 'no_edge="none"': COMPLETE},
+    ),
+    "all pairs with an unknown attribute": (
+        pickle.dumps([nx.from_numpy_array(nx.to_numpy_array(graph), edge_attr="p") for graph in SOFT]),
+        "a.pkl",
+        {"threshold=0.5": TREES, 'no_edge="none"': COMPLETE},
+    ),
     "probabilities in a stack": (pickle.dumps(STACK * 0.8 + 0.1), "a.pkl", {"threshold=0.5": TREES}),
     "logits in a stack": (pickle.dumps(STACK * 4 - 2), "a.pkl", {"threshold=0": TREES}),
     "padding": (

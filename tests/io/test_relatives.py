@@ -97,6 +97,34 @@ def test_graphs_under_a_title_that_smiles_could_have_are_no_column_of_text():
         as_graphs({"smiles": SMILES, "sample_id": [0, 1, 2], "adj": np.stack([MATRIX] * 3)})
 
 
+def test_seeds_are_not_pooled_beside_several_sets(read):
+    content = pickle.dumps({"smiles": SMILES, "seed": [0, 0, 1], "graphs": [WHEEL, None, WHEEL], "y": [4, 5, 6]})
+    with pytest.raises(InputError, match=r"no split 'smiles'.*0/smiles, 1/smiles, all/smiles, 0/graphs"):
+        read(content, split="smiles")
+    assert read(content, split="0/smiles").to_smiles() == SMILES[:2]
+    assert read(content, split="all/smiles").to_smiles() == SMILES
+    assert is_wheel(graphs := read(content, split="1/graphs")) and graphs.conditions.tolist() == [6]
+
+
+@pytest.mark.parametrize("graph", [WHEEL, MATRIX.to_numpy()])
+def test_a_pandas_column_may_hold_graphs(graph):
+    frame = pd.DataFrame({"id": [1, 2, 3], "graph": pd.Series([graph, None, graph], dtype=object)})
+    for given in (frame, frame.graph, frame.graph.where(frame.id != 2)):
+        assert as_graphs(given).n_nodes.tolist() == [5, 0, 5]
+    with pytest.raises(InputError, match="several sets of graphs: a, b, all"):
+        as_graphs(frame.assign(model=list("aab")))
+    with pytest.raises(InputError, match="several sets of graphs: smiles, graph"):
+        as_graphs(frame.assign(smiles=SMILES))
+    assert is_wheel(as_graphs(frame.assign(model=list("aab")), split="b"))
+
+
+def test_rows_and_tables_in_memory_are_not_pooled():
+    records = pd.DataFrame({"smiles": SMILES, "seed": [0, 0, 1]}).to_dict("records")
+    for given in (records, pd.concat([nx.to_pandas_edgelist(WHEEL)] * 2, keys=[0, 1])):
+        with pytest.raises(InputError, match="several sets of graphs: 0, 1"):
+            as_graphs(given)
+
+
 def test_a_prompt_is_not_taken_for_the_samples_beside_it(read):
     with pytest.raises(InputError):
         read(json.dumps([{"smiles": text, "samples": SMILES} for text in SMILES]), "a.json")

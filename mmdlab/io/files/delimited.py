@@ -13,7 +13,7 @@ import numpy as np
 from ..._utils.text import quoted
 from ...kinds.registry import notation
 from ..objects.arcs import Options
-from ..objects.edge_table import names_edges, read_table
+from ..objects.tables import NAMING, names_edges, read_table, role
 
 NUMBERS = re.compile(
     r"""[\s,;|"\[\]]*+(?:[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|nan|inf)(?:[\s,;|"\[\]]++|$))++""", re.I
@@ -52,19 +52,20 @@ def read_edge_table(text: str, options: Options) -> dict[str, Any] | None:
     """The graphs by split, if a header names a source and a target."""
     if not (found := _header(text)):
         return None
-    start, delimiter, header = found
-
-    def rows() -> Iterator[tuple[int, list[str]]]:
-        for number, line in filled(text, options, comments=("# ",)):
-            row = _cells(line, delimiter)
-            if number < start and sum(map(str.isdigit, row)) > 1 and NUMBERS.fullmatch(line):
-                raise options.line_error(number, "could be an edge, and stands above the header. Move or remove it.")
-            if number <= start or row == header:
-                options.skip("lines", "above the header" if number < start else "header")
-            else:
-                yield number, row
-
-    return read_table(header, rows(), options)
+    (start, delimiter, header), numbers, cells = found, [], []
+    width, least = len(header), max(i for i, title in enumerate(header, 1) if role(title) in NAMING)
+    for number, line in filled(text, options, comments=("# ",)):
+        row = _cells(line, delimiter)
+        if number < start and sum(map(str.isdigit, row)) > 1 and NUMBERS.fullmatch(line):
+            raise options.line_error(number, "could be an edge, and stands above the header. Move or remove it.")
+        if number <= start or row == header:
+            options.skip("lines", "above the header" if number < start else "header")
+        elif len(row) < least or any(row[width:]):
+            raise options.line_error(number, f"does not have the header's {width} cells. Correct it.")
+        else:
+            numbers.append(number)
+            cells += (row + [""] * width)[:width]
+    return read_table(header, [cells[i::width] for i in range(width)], numbers, options)
 
 
 def _without_margins(rows: tuple[list[str], ...]) -> tuple[int, tuple[list[str], ...]]:

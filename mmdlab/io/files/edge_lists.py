@@ -10,12 +10,13 @@ import numpy as np
 
 from ..._utils.errors import InputError
 from ..objects.arcs import Options
-from ..objects.edge_table import check_names, graphs_by_blank_lines, number_of, value_of
-from ..objects.records import EdgeList
+from ..objects.records import EdgeList, Record
+from ..objects.tables import check_names, graphs_by_blank_lines, number_of, value_of
 from .delimited import filled
 
-# How NumPy and Python print values that are no literals.
-NAMES = {"True_": True, "False_": False, "nan": float("nan"), "inf": float("inf")}
+# networkx writes attributes as Python prints them, such as np.float64(0.5), np.True_ or array([1, 2], dtype=int8).
+PRINTED = re.compile(r"""('[^']*'|"[^"]*")|[\w.]+(?=\()|, \w+=[^)]*|np\.(True|False)_|(-?\b(?:nan|inf)\b)""")
+NUMBERING = ([0, 1], [0, 1, 2])  # the header that pandas gives to columns with no names
 # A colon or an arrow may part a node from its neighbours. Elsewhere, a colon is part of a name.
 AFTER_NODE = re.compile(r"^([^\s:]+) *(?::(?=\s|$)|->)|^(\d+):")
 # Python prints a node's neighbours in brackets, and their names in quotes.
@@ -26,19 +27,6 @@ class _Headless(EdgeList):
     """As against the edges under a table's header, of which there is no doubt."""
 
 
-class _Literals(ast.NodeTransformer):
-    """networkx writes attributes as Python prints them, such as np.float64(0.5), np.True_ or array([1, 2])."""
-
-    def visit_Call(self, node: ast.Call) -> Any:
-        return self.visit(node.args[0]) if node.args else ast.Constant(None)
-
-    def visit_Attribute(self, node: ast.Attribute) -> Any:
-        return ast.Constant(NAMES.get(node.attr, node.attr))
-
-    def visit_Name(self, node: ast.Name) -> Any:
-        return ast.Constant(NAMES.get(node.id, node.id))
-
-
 def read(text: str, options: Options) -> list[EdgeList]:
     """Lines of two nodes, then perhaps a weight or the dict of attributes that networkx writes."""
     rows, numbers = [], []
@@ -47,7 +35,9 @@ def read(text: str, options: Options) -> list[EdgeList]:
         words = re.findall(r"\((?:[^()]|\([^()]*+\))*+\)|[^\s,;\"]+", line.partition("#")[0])
         rows.append([*map(value_of, words), *([_attributes(brace + rest, number, options)] if brace else [])])
         numbers.append(number)
-    if _has_index(rows):
+    # pandas leaves the index's title empty, so its header is one cell short.
+    indexed = (len(row) == len(rows[0]) + 1 and row[0] == i for i, row in enumerate(rows[1:]))
+    if len(rows) > 1 and rows[0] in NUMBERING and all(indexed):
         rows, numbers = [row[1:] for row in rows[1:]], numbers[1:]
         options.skip("lines", "header")
     for row, number in zip(rows, numbers, strict=True):
@@ -81,51 +71,37 @@ def read_adjacency(text: str, options: Options) -> list[Any]:
             problem = "has several lines for one node, or brackets in a name"
             raise InputError(f"{options.name} {problem}. Save each graph as an edge list in a file of its own.")
         graph = nx.parse_adjlist(map(" ".join, rows), create_using=nx.MultiDiGraph, nodetype=value_of)
-    return [{"nodes": list(graph), "edges": list(graph.edges(data=True))}]
+    return [Record(list(graph), graph.edges(data=True))]
 
 
 def _attributes(text: str, number: int, options: Options) -> Any:
     try:
-        return {} if text == "{}" else dict(ast.literal_eval(_Literals().visit(ast.parse(text, mode="eval"))))
+        literal = PRINTED.sub(lambda part: part[1] or part[2] or "None" * bool(part[3]), text)
+        return {} if text == "{}" else dict(ast.literal_eval(literal))
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         problem = f"is cut short, or has attributes that are not supported: {text[:40]!r}. Save it with data=False."
         raise options.line_error(number, problem) from None
 
 
-def _is_numbering(row: list[Any]) -> bool:
-    """Whether this could be the header that pandas gives to columns with no names."""
-    return row in ([0, 1], [0, 1, 2])
-
-
-def _has_index(rows: list[list[Any]]) -> bool:
-    """pandas leaves the index's title empty, so its header is one cell short."""
-    longer = (len(row) == len(rows[0]) + 1 and row[0] == i for i, row in enumerate(rows[1:]))
-    return len(rows) > 1 and _is_numbering(rows[0]) and all(longer)
-
-
 def settled(graphs: list[Any], options: Options) -> list[Any]:
     """Judge what may be no edge by all the lists of a folder, since one list in many may look odd by chance."""
-    lists = [graph["edges"] for graph in graphs if isinstance(graph, _Headless) and graph["edges"]]
+    lists = [graph.edges for graph in graphs if isinstance(graph, _Headless) and graph.edges]
+    remedy = "Remove it, or write a header such as `source target weight` above it."
     doubts = {
         "the first line could be the numbers of nodes and edges, or an edge": _starts_with_counts,
         "the first column could be an index, or nodes": _counts_rows,
     }
     for doubt, test in doubts.items():
         if sum(map(test, lists)) > len(graphs) / 2:
-            raise InputError(
-                f"In {options.name}, {doubt}. Remove it, or write a header such as `source target weight` above it."
-            )
-    if not lists or not all(_is_numbering(rows[0]) for rows in lists):
+            raise InputError(f"In {options.name}, {doubt}. {remedy}")
+    if not lists or any(rows[0] not in NUMBERING for rows in lists):
         return graphs
     if not any(row[:2] == [0, 1] for rows in lists for row in rows[1:]):
-        options.note(
-            "the first line, 0 1, is read as an edge, and could be the header that pandas writes. "
-            "Put the header `source target` in its place, or above it."
-        )
+        options.note(f"the first line, 0 1, is read as an edge, and could be the header that pandas writes. {remedy}")
         return graphs
     options.note("the first line, 0 1, is read as the header that pandas writes, since that edge comes again.")
     options.skip("lines", "header", len(lists))
-    return [EdgeList(graph["edges"][1:]) if isinstance(graph, _Headless) else graph for graph in graphs]
+    return [EdgeList(graph.edges[1:]) if isinstance(graph, _Headless) else graph for graph in graphs]
 
 
 def _starts_with_counts(rows: list[list[Any]]) -> bool:
@@ -137,6 +113,5 @@ def _starts_with_counts(rows: list[list[Any]]) -> bool:
 
 def _counts_rows(rows: list[list[Any]]) -> bool:
     """Whether three columns of whole numbers start with one that counts the lines, from 0 or 1."""
-    if len(rows) < 2 or not all(len(row) == 3 and isinstance(row[2], int) for row in rows):
-        return False
-    return any(all(row[0] == i for i, row in enumerate(rows, start)) for start in (0, 1))
+    counted = (len(row) == 3 and isinstance(row[2], int) and row[0] == i for i, row in enumerate(rows, rows[0][0] == 1))
+    return len(rows) > 1 and all(counted)

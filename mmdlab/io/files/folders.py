@@ -13,8 +13,8 @@ from ..._utils.errors import InputError
 from ..._utils.text import quoted
 from ...graphs import Labels, pointers
 from ..objects.arcs import Arcs, Options, is_whole
-from ..objects.conditions import condition_name, from_values
-from ..objects.geometric import read_data
+from ..objects.conditions import from_values
+from ..objects.geometric import read_data, uncollated
 
 EDGE_LISTS = {".edgelist", ".edges", ".el"}
 ONE_GRAPH = {".graphml", ".gexf", ".gml", ".net", ".adjlist", ".json", ".gpickle", ".g6", ".s6", ".d6", *EDGE_LISTS}
@@ -82,7 +82,7 @@ def read_data_set(folder: Path, text: Callable[[Path], str], options: Options) -
 
     kind, arcs = ("TU folder", [_tu(table, options)]) if own == "A" else ("OGB folder", _ogb(table, options))
     # Only on request, since PyG numbers the classes anew, and models learn its numbers.
-    name = condition_name(options)
+    name = options.condition_name
     if name in GRAPH_TABLES and (values := table(name, np.float64, len(arcs[0].sizes))) is not None:
         arcs[0].data |= from_values(values, options)
     skipped = sorted(path.name for path in set(found[0].parent.iterdir()) - read)
@@ -93,14 +93,14 @@ def read_data_set(folder: Path, text: Callable[[Path], str], options: Options) -
 def _ogb(table: Table, options: Options) -> list[Arcs]:
     """Each edge is listed once, with the nodes of each graph numbered from 0."""
     sizes, counts, ends = (table(what, np.int64) for what in ("num-node-list", "num-edge-list", "edge"))
-    ptr = pointers(sizes)
-    if counts.sum() != len(ends) or counts.shape != sizes.shape or counts.min() < 0:
-        raise InputError(f"{options.name} has edges that do not fit its num-edge-list. Download it again.")
-    fields = {"edge_index": ends.T + ptr[:-1].repeat(counts.ravel()), "ptr": ptr}
-    for key, what, length in (("x", "node-feat", ptr[-1]), ("edge_attr", "edge-feat", len(ends))):
+    fields = {"edge_index": ends.T, "num_nodes": sizes.ravel()}
+    for key, what, length in (("x", "node-feat", sizes.sum()), ("edge_attr", "edge-feat", len(ends))):
         values = table(what, np.float64, length)
         fields[key] = values.astype(np.int64) if values is not None and is_whole(values) else values
-    return [replace(arcs, kind="edges") for arcs in read_data([fields], options, 0)]
+    return [
+        replace(arcs, kind="edges")
+        for arcs in read_data([uncollated(fields, {"edge_index": pointers(counts)})], options, 0)
+    ]
 
 
 def _tu(table: Table, options: Options) -> Arcs:

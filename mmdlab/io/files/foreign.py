@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -22,6 +23,7 @@ class Foreign:
     """Takes whatever a pickle does to an object, and keeps only the name of its class or function."""
 
     name = ""
+    unread = True  # by which the search for graphs knows it
 
     @classmethod
     def called(cls, name: str) -> type[Foreign]:
@@ -48,16 +50,10 @@ def _within(content: Any) -> Iterator[Any]:
         item = stack.pop()
         if issubclass(item if isinstance(item, type) else type(item), Foreign):
             yield item
-        elif not isinstance(item, str | int | float | type) and id(item) not in seen:
+        elif not (isinstance(item, str | int | float) or callable(item) or id(item) in seen):
             seen.add(id(item))
-            if isinstance(item, dict):
-                stack += [*item, *item.values()]
-            elif isinstance(item, list | tuple | set | frozenset):
-                stack += item
-            elif isinstance(item, np.ndarray):
-                stack += item.ravel().tolist() if item.dtype == object else []
-            else:
-                stack += getattr(item, "__dict__", {}).values()
+            ragged = isinstance(item, np.ndarray) and item.dtype == object
+            stack += item.ravel().tolist() if ragged else gc.get_referents(item)
 
 
 def set_aside(content: Any, is_graph: Callable[[Any], bool], key: str | None = None) -> Any:

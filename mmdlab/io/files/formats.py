@@ -200,9 +200,9 @@ class Reader:
             with self.decoding(own.name):
                 kind, content = self._file(path, own, edge_list=True)
                 items: Any = next(iter(splits.values())) if len(splits := _splits(kind, content, own)) == 1 else ()
-            if len(items) != 1 or isinstance(items[0], Written) or len(getattr(items[0], "sizes", [0])) != 1:
+            if len(items) != 1 or isinstance(items, Written) or len(getattr(items[0], "sizes", [0])) != 1:
                 raise InputError(f"{path} does not hold just one graph. Give its own path, or move it.")
-            if kind == "edge list" and len(items[0]["edges"]) < 2 and not re.search(r"\d|\.e(l|dge)", path.name):
+            if kind == "edge list" and len(items[0].edges) < 2 and not re.search(r"\d|\.e(l|dge)", path.name):
                 raise InputError(f"{path} has at most one edge, and may be no graph. Move it, or name it .edgelist.")
             kinds.add(kind)
             graphs.append(items[0])

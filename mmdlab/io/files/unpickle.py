@@ -85,6 +85,8 @@ def _from_buffer(data: Any, stub: Any, shape: Any, order: Any, axes: Any = None)
 class Array(np.ndarray):
     """NumPy trusts the state of an array, so it gets one only once, and only after checking."""
 
+    _sparse_size: Any = ()  # by which PyG's EdgeIndex knows the number of nodes
+
     def __setstate__(self, state: Any) -> None:
         shape, stub, fortran, data = state[-4:]
         dtype = _dtype(stub)
@@ -134,15 +136,12 @@ class Matrix(Sparse):
 
     layout = ""
 
-    def __init__(self) -> None:
-        self.entries: dict[Any, Any] = {}
-
     def __setitem__(self, key: Any, value: Any) -> None:
         self.__dict__.setdefault("entries", {})[key] = value
 
     @classmethod
     def of(cls, layout: str, state: Any) -> Matrix:
-        matrix = MATRICES[layout]()
+        matrix: Matrix = object.__new__(MATRICES[layout])
         matrix.__setstate__(state)
         return matrix
 
@@ -199,20 +198,13 @@ def _typed_tensor(storage: Any, offset: int, shape: Any, strides: Any, _: Any, _
     return None if storage is None else _tensor(storage.view(code), offset, shape, strides)
 
 
-class EdgeIndex(np.ndarray):
-    """PyG's edge_index that knows the number of nodes."""
-
-    _sparse_size: Any = ()
-
-
 def _tensor_subclass(rebuild: Any, _: Any, args: Any, state: Any) -> Any:
     require(isinstance(rebuild, Function), "not a tensor")
     state = state if isinstance(state, dict) else {}
     array: Any = state["_data"] if "_data" in state else rebuild(*args)
     if isinstance(array, np.ndarray) and "_sparse_size" in state:
-        index = array.view(EdgeIndex)
-        index._sparse_size = tuple(state["_sparse_size"])
-        return index
+        array = array.view(Array)
+        array._sparse_size = tuple(state["_sparse_size"])
     return array
 
 

@@ -50,6 +50,7 @@ class Options:
     shared: bool = False  # whether other sets are read with the same options
     notes: list[str] = field(default_factory=list)
     taken: set[str] = field(default_factory=set)
+    ignored: dict[str, list[Any]] = field(default_factory=dict)  # the attributes of nodes, and of edges
     records: Counter[tuple[str, str]] = field(default_factory=Counter)
     questions: dict[str, str] = field(default_factory=dict)
     failures: list[int] = field(default_factory=list)  # the positions of failed samples, which readers do not see
@@ -77,6 +78,11 @@ class Options:
                 "bonds says how to decode molecules, which needs atoms too. Give the atom types' elements."
             )
 
+    @property
+    def condition_name(self) -> str | None:
+        """The attribute or column that holds the conditions, if any."""
+        return "y" if self.condition is None else self.condition if isinstance(self.condition, str) else None
+
     def take(self, option: str) -> Any:
         """The value of an option that only some input can use. One that is set and never taken is warned of."""
         self.taken.add(option)
@@ -93,8 +99,9 @@ class Options:
         self.records.update({(unit, ""): total, (unit, quoted(skipped) or "none"): len(skipped)})
 
     def ask(self, topic: str, text: str) -> None:
-        """Leave a question on the set, which stops a comparison if these turn out to be a model's samples."""
-        self.questions[topic] = f"{self.name} {text}"
+        """Note a doubt. With a `topic`, it also stops a comparison if these turn out to be a model's samples."""
+        self.note(f"it {text}")
+        self.questions.update({topic: f"{self.name} {text}"} if topic else {})
 
     def missing(self, numbers: Collection[int], others: Collection[int] = ()) -> list[int]:
         """The failed samples among graphs with these `numbers`, where the `others` are those of other splits."""

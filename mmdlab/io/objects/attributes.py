@@ -1,4 +1,4 @@
-"""Which of the values on nodes and edges are labels, and which are features."""
+"""Which of the values on nodes and edges are labels, and which are features or weights."""
 
 from collections.abc import Callable, Iterable
 from itertools import chain, islice
@@ -31,13 +31,17 @@ FEWEST_IDENTIFIERS = 8
 SURVEYED = 20_000
 
 
-def from_array(side: str, values: np.ndarray) -> dict[str, Any]:
+def from_array(side: str, values: Any) -> dict[str, Any]:
     """Labels from one-hot rows or a column of whole numbers or text; features from other numbers."""
-    table = values.reshape(len(values), int(np.prod(values.shape[1:])))
-    if values.dtype.kind not in "biuf":
-        return {f"{side}_labels": Labels.of(table[:, 0])} if table.shape[1] == 1 else {}
-    if not table.shape[1]:
+    try:
+        values = np.asarray(values)
+    except (ValueError, TypeError, RuntimeError):
         return {}
+    if not values.size or values.dtype.kind not in "biufU" or not values.ndim:
+        return {}
+    table = values.reshape(len(values), -1)
+    if values.dtype.kind == "U":
+        return {f"{side}_labels": Labels.of(table[:, 0])} if table.shape[1] == 1 else {}
     # A float column of ones is how PyG sets spell "one type"; the models trained on them call it type 0.
     wide = table.shape[1] > 1 or (values.ndim == 2 and values.dtype.kind == "f" and side == "node")
     if wide and ((table == 0) | (table == 1)).all() and (table.sum(1) == 1).all():
@@ -47,101 +51,106 @@ def from_array(side: str, values: np.ndarray) -> dict[str, Any]:
     return {f"{side}_features": table.astype(np.float64)}
 
 
-def from_parts(side: str, parts: list[Any]) -> dict[str, Any]:
-    """The labels or features in one array for each graph, if every graph has one and they fit together."""
+def joined(parts: list[Any]) -> np.ndarray | None:
+    """One array for all the graphs, if each has its part and the parts fit together."""
     arrays = [part for part in parts if part is not None and len(part)]
     if any(part is None for part in parts) or len({part.size // len(part) for part in arrays}) != 1:
-        return {}
-    return from_array(side, np.concatenate([part.reshape(len(part), *arrays[0].shape[1:]) for part in arrays]))
+        return None
+    return np.concatenate([part.reshape(len(part), *arrays[0].shape[1:]) for part in arrays])
 
 
 def from_attributes(
     side: str, records: Callable[[], Iterable[Any]], counts: np.ndarray, copies: int, options: Options
 ) -> dict[str, Any]:
-    """Labels, features and weights from attribute dicts: `counts[g]` for graph g, in which each is `copies` times."""
-    sample = next(iter(records()), None)
-    if sample is None:
-        return {}
-    unused = dict.fromkeys(chain.from_iterable(filter(None, islice(records(), SURVEYED))))
-    chosen = options.take(f"{side}_label")
+    """As `from_columns`, from attribute dicts: `counts[g]` for graph g, in which each is `copies` times."""
 
-    def column(key: Any) -> list[Any] | None:
+    def column(key: Any) -> list[Any]:
         try:
             return list(map(itemgetter(key), records()))
         except KeyError:
-            return None
+            return [record.get(key) for record in records()]
 
-    def labels(key: Any) -> Labels | None:
-        fits = _is_bond_type if side == "edge" and key in LABEL_NAMES[side] else _is_category
-        values = column(key) if fits(sample.get(key)) else None
+    def labels(key: Any) -> dict[str, Any]:
+        # RDKit gives an aromatic bond the order 1.5.
+        aromatic = [1.5] * (side == "edge" and key in LABEL_NAMES[side])
         try:
-            found = Labels.of(values) if values and all(map(fits, set(values))) else None
+            values = column(key) if _are_types([sample[key]], aromatic) else []
+            found = Labels.of(values) if values and _are_types(set(values), aromatic) else None
         except TypeError:
-            return None
-        return None if found is None or _identify(found, counts, copies) else found
+            return {}
+        return {} if found is None or _identify(found, counts, copies) else {f"{side}_labels": found}
 
-    data: dict[str, Any] = {}
-    if side == "edge" and (key := weight_name([key for key in unused if key != chosen], sample, options)):
-        data["weights"] = _numbers(column(key) or [record.get(key) for record in records()])
-        unused.pop(key)
-    for key in [key for key in VECTOR_NAMES[side] if key in unused]:
-        # A lone number called x is usually a coordinate.
-        coordinate = key == "x" and "y" in sample and isinstance(sample.get(key), Real)
-        if not coordinate and (vectors := _from_vectors(side, column(key))):
-            data |= vectors
-            unused.pop(key)
-            break
-    if chosen is not None:
-        values = column(chosen)
-        if values is None:
-            raise InputError(
-                f"Not every {side} of {options.name} has the attribute {chosen!r}; the first has "
-                f"{list(sample) or 'none'}. Set {side}_label to one that all have."
-            )
-        found = _from_vectors(side, values).get(f"{side}_labels")
+    if (first := next(iter(records()), None)) is None:
+        return {}
+    sample = dict.fromkeys(chain.from_iterable(filter(None, islice(records(), SURVEYED)))) | dict(first)
+    return from_columns(side, sample, column, options, labels)
+
+
+def from_columns(
+    side: str, sample: dict[Any, Any], column: Callable[[Any], Any], options: Options, labels: Any = None
+) -> dict[str, Any]:
+    """Labels, features and weights, by the order of docs/formats.md.
+
+    `sample` has each attribute's first value, and `column` gives all of them, with None for one that is missing.
+    `labels` reads an attribute as types, if it holds any. Without it, the attributes are PyG's fields.
+    """
+    unused, chosen, data = list(sample), options.take(f"{side}_label"), dict[str, Any]()
+
+    def vectors(key: Any) -> dict[str, Any]:
+        coordinate = key == "x" and "y" in sample and isinstance(sample[key], Real)
+        return {} if coordinate or (labels and isinstance(sample[key], str)) else from_array(side, column(key))
+
+    def take_first(keys: Iterable[Any], read: Callable[[Any], dict[str, Any]]) -> None:
+        for key in keys:
+            if key in unused and (found := read(key)):
+                data.update(found)
+                return unused.remove(key)
+
+    if side == "edge" and (weight := weight_name({key: sample[key] for key in sample if key != chosen}, options)):
+        take_first([weight], lambda key: {"weights": _numbers(column(key))})
+    take_first(VECTOR_NAMES[side], vectors)
+    if chosen is None:
+        # In PyG, the first three are targets of prediction.
+        take_first(LABEL_NAMES[side][0 if labels else 3 :], labels or vectors)
+    elif chosen not in sample or any(value is None for value in column(chosen)):
+        remedy = f"Set {side}_label to one that all have."
+        raise InputError(f"Not every {side} of {options.name} has {chosen!r}; they have {list(sample)}. {remedy}")
+    else:
+        found = from_array(side, values := column(chosen)).get(f"{side}_labels")
         data[f"{side}_labels"] = found or Labels.of(list(map(label_text, values)))
-        unused.pop(chosen, None)
-    elif named := next(((key, found) for key in LABEL_NAMES[side] if (found := labels(key))), None):
-        data[f"{side}_labels"] = named[1]
-        unused.pop(named[0])
-    elif f"{side}_labels" not in data:
-        known = (*LABEL_NAMES[side], *VECTOR_NAMES[side], *IDENTIFIERS, *NOT_TYPES)
-        others = [(key, found) for key in list(unused) if key not in known and (found := labels(key))]
-        if len(others) == 1:
-            key, data[f"{side}_labels"] = others[0]
-            unused.pop(key)
-            options.note(
-                f"the {side} attribute {quoted([key])} is taken for the label. "
-                f"Set {side}_label to confirm that, or score with labels=False."
-            )
-    note_ignored(side, [key for key in unused if key not in IDENTIFIERS], options)
+    known = (*LABEL_NAMES[side], *VECTOR_NAMES[side], *IDENTIFIERS, *NOT_TYPES)
+    others = [key for key in unused if labels and f"{side}_labels" not in data and key not in known and labels(key)]
+    if len(others) == 1:
+        take_first(others, labels)
+        remedy = f"Set {side}_label to confirm that, or score with labels=False."
+        options.note(f"the {side} attribute {quoted(others)} is taken for the label. {remedy}")
+    note_ignored(side, [key for key in unused if key not in (*IDENTIFIERS, chosen)], options)
     return data
 
 
-def weight_name(keys: list[Any], sample: Any, options: Options) -> Any:
+def weight_name(sample: dict[Any, Any], options: Options) -> Any:
     """The attribute that holds weights: by its name, or the only one with a number if an option needs weights."""
-    named = next((key for key in WEIGHT_NAMES if key in keys), None)
-    if named or not (options.weighted or options.threshold is not None):
+    named = next((key for key in WEIGHT_NAMES if key in sample), None)
+    numeric = [key for key, x in sample.items() if isinstance(x, Real) and key not in LABEL_NAMES["edge"] + IDENTIFIERS]
+    if named or len(numeric) != 1 or not (options.weighted or options.threshold is not None):
         return named
-    numeric = [
-        key for key in keys if isinstance(sample.get(key), Real) and key not in (*LABEL_NAMES["edge"], *IDENTIFIERS)
-    ]
-    if len(numeric) != 1:
-        return None
     options.note(f"the edge attribute {quoted(numeric)} is taken for the weight. Name it weight to confirm that.")
     return numeric[0]
 
 
 def note_ignored(side: str, keys: list[Any], options: Options) -> None:
     if keys:
+        options.ignored[side] = keys
         options.note(
             f"ignored on the {side}s: {quoted(keys)}. To use an attribute that every {side} has, "
             f"set {side}_label if it is a type, or name it {VECTOR_NAMES[side][0]} if it is continuous."
         )
 
 
-def _numbers(values: list[Any]) -> np.ndarray:
+def _numbers(values: Any) -> np.ndarray:
     """NaN stands for what is no number."""
+    if isinstance(values, np.ndarray):
+        return values.reshape(len(values)).astype(np.float64)
     try:
         if values[0] == values[-1] == 1 and values.count(1.0) == len(values):
             return np.ones(len(values), np.int8)  # what `from_numpy_array` gives most graphs, so worth a short cut
@@ -150,23 +159,8 @@ def _numbers(values: list[Any]) -> np.ndarray:
         return np.array([value if isinstance(value, Real) else np.nan for value in values], np.float64)
 
 
-def _from_vectors(side: str, values: list[Any] | None) -> dict[str, Any]:
-    try:
-        array = np.array(values)
-    except (ValueError, TypeError, RuntimeError):
-        return {}
-    return from_array(side, array) if array.dtype.kind in "biuf" else {}
-
-
-def _is_category(value: Any) -> bool:
-    if isinstance(value, float | np.floating):
-        return float(value).is_integer()
-    return isinstance(value, str | int | np.integer | np.bool_)
-
-
-def _is_bond_type(value: Any) -> bool:
-    """RDKit gives an aromatic bond the order 1.5."""
-    return _is_category(value) or (isinstance(value, float | np.floating) and float(value) == 1.5)
+def _are_types(values: Iterable[Any], also: list[float]) -> bool:
+    return all(isinstance(x, str | np.bool_) or (isinstance(x, Real) and (x % 1 == 0 or x in also)) for x in values)
 
 
 def _identify(labels: Labels, counts: np.ndarray, copies: int) -> bool:

@@ -13,21 +13,7 @@ from .arcs import Options
 from .arrays import as_array
 from .written import is_missing
 
-USUAL = "y"
 UNFIT = np.inf  # stands for what can be no condition, such as several values
-
-
-class Beside(list[Any]):
-    """Graphs whose conditions their source holds apart, in an array or a column."""
-
-    def __init__(self, graphs: Iterable[Any], conditions: Any) -> None:
-        super().__init__(graphs)
-        self.conditions = conditions
-
-
-def condition_name(options: Options) -> str | None:
-    """The attribute or column to read, if any."""
-    return USUAL if options.condition is None else options.condition if isinstance(options.condition, str) else None
 
 
 def _single(value: Any) -> Any:
@@ -43,14 +29,6 @@ def _single(value: Any) -> Any:
         return value.strip() or None
 
 
-def each_of(value: Any, count: int) -> list[Any]:
-    """The values of `count` graphs, from the one field that a batch has for them all."""
-    if count == 1 or value is None:
-        return [value] * count
-    values = list(value) if isinstance(value, list | tuple) else np.atleast_1d(as_array(value)).tolist()
-    return values if len(values) == count else [UNFIT if values else None] * count
-
-
 def from_values(values: Iterable[Any], options: Options) -> dict[str, np.ndarray]:
     """From a value a graph, the set's conditions as a keyword: numbers if all of them are, and otherwise text."""
     singles = list(map(_single, values))
@@ -62,7 +40,7 @@ def from_values(values: Iterable[Any], options: Options) -> dict[str, np.ndarray
                 f"The conditions of {options.name} are not one class or one finite number a graph. Give one each, "
                 "such as the argmax of a one-hot class, or one of several targets."
             )
-        options.note(f"{USUAL!r} is ignored, since it is not one class or number a graph. Set condition to what is.")
+        options.note("'y' is ignored, since it is not one class or number a graph. Set condition to what is.")
         return {}
     numbers = not any(isinstance(value, str) for value in singles)
     return {"conditions": np.array(singles, float) if numbers else as_text(np.array(singles, object))}
@@ -70,7 +48,7 @@ def from_values(values: Iterable[Any], options: Options) -> dict[str, np.ndarray
 
 def from_graph_attributes(wholes: Sequence[Mapping[Any, Any]], options: Options) -> dict[str, np.ndarray]:
     """The conditions among what is known of each whole graph."""
-    name = condition_name(options)
+    name = options.condition_name
     found = from_values((whole.get(name) for whole in wholes), options) if name else {}
     if not found:
         note_classes({key for whole in wholes for key in whole}, options)
@@ -87,7 +65,7 @@ def with_conditions(graphs: GraphSet, beside: Any, options: Options) -> GraphSet
     asked, conditions = options.condition, graphs.conditions
     if asked is False:
         return graphs if conditions is None else replace(graphs, conditions=None)
-    given = beside if condition_name(options) else asked
+    given = beside if options.condition_name else asked
     if given is not None and len(given) == len(graphs):
         conditions = from_values(given.tolist() if hasattr(given, "tolist") else given, options).get("conditions")
     elif given is not None and asked is not None and not (options.shared and conditions is not None):
@@ -100,6 +78,6 @@ def with_conditions(graphs: GraphSet, beside: Any, options: Options) -> GraphSet
         what = f"condition {asked!r}" if isinstance(asked, str) else "condition"
         raise InputError(f"Graph {lacking[0]} of {options.name} has no {what}. Give each graph one.")
     if len(lacking) and conditions is not None:
-        options.note(f"{USUAL!r} is ignored, since graph {lacking[0]} has none.")
+        options.note(f"'y' is ignored, since graph {lacking[0]} has none.")
         conditions = None
     return graphs if conditions is graphs.conditions else replace(graphs, conditions=conditions)

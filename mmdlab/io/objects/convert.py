@@ -12,15 +12,16 @@ from typing import Any
 import numpy as np
 
 from ..._utils.errors import InputError, InputWarning
-from ..._utils.text import abridged
+from ..._utils.text import abridged, quoted
 from ...graphs import GraphSet, Labels
 from ...kinds.registry import notation
 from ..questions import looks_padded
 from .arcs import MAX_EDGES, Arcs, Options, pack
 from .arrays import is_dict, is_frame, is_list, shape_of
-from .conditions import Beside, with_conditions
+from .conditions import with_conditions
 from .contents import find_splits, is_graph
 from .sources import is_dgl, is_single, source_of
+from .written import Listed, Written
 
 # Options that only some input can use, and what other input lacks.
 CONDITIONAL = {
@@ -133,7 +134,7 @@ def _from_object(graphs: Any, options: Options) -> GraphSet:
         # In a list where none was found, the first item that is no graph gets a message of its own.
         splits = splits or {"": content}
         split = None if "" in splits and options.shared else options.split
-        batches = "all" if isinstance(content, list) and "all" in splits else None
+        batches = "all" if isinstance(content, list) and "all" in splits and not is_dict(content[0]) else None
         return convert(splits[chosen_split(splits, batches if split is None else str(split), options)], options)
 
 
@@ -159,7 +160,7 @@ def _content(graphs: Any, name: str) -> Any:
         return [graphs]
     if is_single(graphs) and not is_frame(graphs):
         raise InputError(f"{name} is a single graph or matrix, not a set of graphs. Put it in a list.")
-    if is_dict(graphs) or isinstance(graphs, list | tuple | np.ndarray) or len(shape_of(graphs)) > 1:
+    if is_dict(graphs) or isinstance(graphs, list | tuple) or hasattr(graphs, "shape"):
         return graphs
     try:
         items = iter(graphs)
@@ -203,16 +204,13 @@ def _outline(content: Any, depth: int = 0) -> str:
 
 
 def convert(graphs: Any, options: Options) -> GraphSet:
-    packed, beside = not isinstance(graphs, GraphSet), graphs.conditions if isinstance(graphs, Beside) else None
+    packed, beside = not isinstance(graphs, GraphSet), graphs.conditions if isinstance(graphs, Listed) else None
     graphs = _packed(graphs, options) if packed else _repacked(graphs, options)
     if not len(graphs):
         raise InputError(f"{options.name} holds no graphs. Give at least one.")
     graphs = with_conditions(graphs, beside, options)
-    if packed and options.no_edge is None and options.edge_label is None and _types_all_pairs(graphs):
-        raise InputError(
-            f"{options.name} joins all pairs of nodes, so one of its edge types may mean no edge. "
-            'Name that type, as in no_edge=0, or set no_edge="none" if the graphs are complete.'
-        )
+    if packed and options.edge_label is None:
+        _check_all_pairs(graphs, options)
     if options.drop_isolated:
         graphs = _keep(graphs, graphs.degrees > 0, "isolated nodes dropped", largest=False)
     if options.largest_component and graphs.offsets[-1]:
@@ -229,11 +227,12 @@ def _annotated(graphs: GraphSet, options: Options, *, packed: bool) -> GraphSet:
         if getattr(options, option) is not None and option not in options.taken and not options.shared:
             options.note(f"{option} has no effect here, since these graphs come with {lack}.")
     questions = {**graphs.questions, **options.questions}
+    written = graphs.smiles is not None and graphs.decoded is not None and not any(graphs.decoded)  # never padded
     if options.blank_lines == "skip":  # as they were
         questions.pop("blank_lines", None)
     if options.drop_isolated is not None or options.largest_component:
         questions.pop("padding", None)
-    elif (packed or options.source) and looks_padded(graphs):
+    elif (packed or options.source) and not written and looks_padded(graphs):
         questions["padding"] = (
             f"Most graphs of {options.name} end in a run of isolated nodes, unlike those that they are compared with. "
             "Set drop_isolated=True if that is padding, or drop_isolated=False if those nodes are real."
@@ -248,11 +247,16 @@ def _annotated(graphs: GraphSet, options: Options, *, packed: bool) -> GraphSet:
     return replace(graphs, notes=notes, questions=questions, reading=reading, source=options.source or graphs.source)
 
 
-def _types_all_pairs(graphs: GraphSet) -> bool:
-    """Whether the graphs are complete, with edge types that count from 0."""
-    n, types = graphs.n_nodes, graphs.edge_labels
-    complete = n.max() > 2 and np.array_equal(graphs.n_edges, n * (n - 1) // (2 - graphs.directed))
-    return bool(complete and types and "0" in types.names and len(types.names) > 1)
+def _check_all_pairs(graphs: GraphSet, options: Options) -> None:
+    """In complete graphs, a type 0 or an attribute that was not read may say which pairs are edges."""
+    n, types, ignored = graphs.n_nodes, graphs.edge_labels, not graphs.weighted and options.ignored.get("edge")
+    doubt = (ignored or (types and "0" in types.names and len(types.names) > 1)) and n.max() > 2
+    if doubt and (graphs.n_edges == n * (n - 1) // (2 - graphs.directed)).all() and options.take("no_edge") is None:
+        chances = f"Set threshold=0.5 for chances in {quoted(ignored or [])} (of several, name one weight)"
+        raise InputError(
+            f"{options.name} joins all pairs of nodes, of which some may be no edge. "
+            f'{chances if ignored else "Name its type, as in no_edge=0"}, or no_edge="none" if the graphs are complete.'
+        )
 
 
 def _repacked(graphs: GraphSet, options: Options) -> GraphSet:
@@ -285,7 +289,8 @@ def _packed(graphs: Any, options: Options) -> GraphSet:
                 yield item
 
     parts, first, nodes, edges = [], 0, 0, 0
-    for source, run in groupby(present(), source_of):
+    runs: Any = [(notation().read, graphs)] if isinstance(graphs, Written) else groupby(present(), source_of)
+    for source, run in runs:
         for arcs in source(run, options, first):
             parts.append(part := arcs if isinstance(arcs, GraphSet) else pack(arcs, options, first))
             first, nodes, edges = first + len(part), nodes + part.offsets[-1], edges + part.n_edges.sum()

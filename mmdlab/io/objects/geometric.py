@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ..._utils.errors import InputError, require
+from ..._utils.errors import require
 from ...graphs import pointers
 from ...kinds.registry import notation
 from .arcs import Arcs, Options, is_whole
 from .arrays import Sparse, as_array, as_matrix, shape_of
-from .attributes import LABEL_NAMES, VECTOR_NAMES, WEIGHT_NAMES, from_parts, note_ignored, weight_name
-from .conditions import condition_name, each_of, from_values
+from .attributes import from_columns, joined
+from .conditions import UNFIT, from_values
 
 NOT_COLUMNS = {"edge_index", "batch", "ptr", "y", "num_nodes", "_num_nodes", "n_nodes"}
 
@@ -22,55 +22,59 @@ def fields_of(item: Any) -> dict[str, Any]:
 
 
 def read_data(items: Iterable[Any], options: Options, first: int) -> list[Arcs]:
-    sizes: list[int] = []
-    indices, nodes, count = [], 0, 0
+    sizes, indices, texts, asked = list[int](), [], list[Any](), list[Any]()
     columns: dict[str, dict[str, list[Any]]] = {"node": {}, "edge": {}}
     kind: Any = "paired"
-    texts: list[Any] = []
-    name, asked = condition_name(options), list[Any]()
+    nodes = count = 0
     for item in items:
         g, fields = first + len(sizes), fields_of(item)
         if "edge_index" not in fields and fields.keys() & {"adj", "adj_t"}:
-            fields, kind = _from_dense(fields, options, g), "matrix"
+            fields, kind = _from_dense(fields), "matrix"
         # PyG needs no edge_index for a graph with no edges. A dict may have its edges under another name.
         trusted = hasattr(item, "edge_stores") or all(map(_is_node_field, fields))
         if "edge_index" not in fields and not (trusted and fields.keys() & {"x", "num_nodes"}):
-            raise options.error(
-                g, f"has no edge_index, only {list(fields)[:8]}. Name its edges that, or its matrix adj."
-            )
-        index = as_array(fields.get("edge_index", ()))
-        index = index if index.size else np.empty((2, 0), np.int64)
-        if index.ndim != 2 or len(index) != 2 or index.dtype.kind not in "iuf" or not is_whole(index):
-            raise options.error(g, f"has an edge_index of shape {index.shape}. Give two rows of node numbers.")
-        count += index.shape[1]
-        own = _node_counts(fields, index)
-        if len(own) == 1 and any(np.prod(np.shape(fields.get(key, 0))) > 1 for key in ("num_nodes", "n_nodes")):
-            raise options.error(g, "has one edge_index for several node counts. Add `batch` or `ptr`, as PyG does.")
-        options.check_nodes(own, g)
-        n = sum(own)
-        options.check_totals(nodes + n, (count - nodes - n) // 2)
-        index = index.astype(np.int64)
-        owners = np.searchsorted(pointers(own), index, "right") if len(own) > 1 else np.zeros(2)
-        if min(own) < 0 or index.min(initial=0) < 0 or index.max(initial=-1) >= n or (owners[0] != owners[1]).any():
-            raise options.error(g, "has an edge to a node that it lacks. Check edge_index and num_nodes.")
-        for key in fields.keys() - NOT_COLUMNS - {name}:
-            value = fields[key]
-            rows = (len(value),) if isinstance(value, list) else shape_of(value)[:1]
-            on_edges = "edge" in str(key) or "weight" in str(key) or rows != (n,)
-            side, length = ("edge", index.shape[1]) if on_edges else ("node", n)
+            problem = f"has no edge_index, only {list(fields)[:8]}."
+            raise options.error(g, f"{problem} Name its edges that, or its matrix adj.")
+        index, own = _edges_and_sizes(fields, options, g)
+        n, m = sum(own), index.shape[1]
+        options.check_totals(nodes + n, (count + m - nodes - n) // 2)
+        for key in fields.keys() - NOT_COLUMNS - {options.condition_name}:
+            rows = (len(fields[key]),) if isinstance(fields[key], list) else shape_of(fields[key])[:1]
+            side, length = ("edge", m) if "edge" in str(key) or "weight" in str(key) or rows != (n,) else ("node", n)
             if length and rows == (length,):
-                columns[side].setdefault(key, []).append(value)
+                columns[side].setdefault(key, []).append(fields[key])
         indices.append(index + nodes)
+        texts += _each_of(fields.get("smiles"), len(own))
+        asked += _each_of(fields.get(options.condition_name or ""), len(own))
         sizes += own
-        texts += given if isinstance(given := fields.get("smiles"), list) else [given] * len(own)
-        asked += each_of(fields.get(name) if name else None, len(own))
-        nodes += n
+        nodes, count = nodes + n, count + m
     u, v = np.concatenate(indices, axis=1)
     data = notation().from_columns(columns, pointers(sizes), u, v, texts, options) if columns["node"] else {}
-    if not data:
-        data = _from_columns("node", columns["node"], nodes, options)
-        data |= _from_columns("edge", columns["edge"], count, options)
+    data = data or _data("node", columns["node"], nodes, options) | _data("edge", columns["edge"], count, options)
     return [Arcs(np.array(sizes), u, v, kind, data | from_values(asked, options))]
+
+
+def _edges_and_sizes(fields: dict[str, Any], options: Options, g: int) -> tuple[np.ndarray, list[int]]:
+    index = as_array(fields.get("edge_index", ()))
+    index = index if index.size else np.empty((2, 0), np.int64)
+    if index.ndim != 2 or len(index) != 2 or index.dtype.kind not in "iuf" or not is_whole(index):
+        raise options.error(g, f"has an edge_index of shape {index.shape}. Give two rows of node numbers.")
+    index, sizes = index.astype(np.int64), _node_counts(fields, index)
+    if len(sizes) == 1 and any(np.prod(np.shape(fields.get(key, 0))) > 1 for key in ("num_nodes", "n_nodes")):
+        raise options.error(g, "has one edge_index for several node counts. Add `batch` or `ptr`, as PyG does.")
+    options.check_nodes(sizes, g)
+    across = len(sizes) > 1 and np.diff(np.searchsorted(pointers(sizes), index, "right"), axis=0).any()
+    if across or min(*sizes, index.min(initial=0)) < 0 or index.max(initial=-1) >= sum(sizes):
+        raise options.error(g, "has an edge to a node that it lacks. Check edge_index and num_nodes.")
+    return index, sizes
+
+
+def _each_of(value: Any, count: int) -> list[Any]:
+    """The values of `count` graphs, from the one field that a batch has for them all."""
+    if count == 1 or value is None:
+        return [value[0] if isinstance(value, list) and len(value) == 1 else value] * count
+    values = list(value) if isinstance(value, list | tuple) else np.atleast_1d(as_array(value)).tolist()
+    return values if len(values) == count else [UNFIT if values else None] * count
 
 
 def _is_node_field(key: Any) -> bool:
@@ -100,7 +104,7 @@ def _node_counts(fields: dict[str, Any], index: np.ndarray) -> list[int]:
     return [int(declared[0])] if declared else [int(index.max()) + 1 if index.size else 0]
 
 
-def _from_dense(fields: dict[str, Any], options: Options, g: int) -> dict[str, Any]:
+def _from_dense(fields: dict[str, Any]) -> dict[str, Any]:
     """Undo `ToDense` or `ToSparseTensor`. A batch has its matrices stacked, or one below the other."""
     key = "adj" if "adj" in fields else "adj_t"
     adj = as_matrix(fields.pop(key))
@@ -129,30 +133,19 @@ def _from_dense(fields: dict[str, Any], options: Options, g: int) -> dict[str, A
     return fields | {"edge_index": index, "edge_attr" if values.ndim > 1 else "edge_weight": values}
 
 
-def _from_columns(side: str, columns: dict[str, list[Any]], length: int, options: Options) -> dict[str, Any]:
+def _data(side: str, columns: dict[str, list[Any]], length: int, options: Options) -> dict[str, Any]:
     """Labels, features and weights from PyG's fields, each given as its parts. Only a whole column counts."""
-    covered = {key: sum(map(len, columns[key])) for key in sorted(columns, key=str)}
-    whole = [key for key, count in covered.items() if count == length]
-    chosen = options.take(f"{side}_label")
-    if length and chosen is not None and chosen not in whole:
-        raise InputError(f"Not every {side} of {options.name} has {chosen!r}. Set {side}_label to one of {whole}.")
-    data: dict[str, Any] = {}
-    if side == "edge":
-        firsts = {key: as_array(columns[key][0][0]) for key in covered if key != chosen}
-        sample = {key: value.item() for key, value in firsts.items() if value.size == 1}
-        if key := weight_name([key for key in sample if key in whole or key in WEIGHT_NAMES], sample, options):
-            parts = [as_array(part).ravel() for part in columns[key]] if key in whole else [np.full(length, np.nan)]
-            data["weights"] = np.concatenate(parts).astype(np.float64)
-            del covered[key]
-    # In PyG, `label` and `edge_label` are targets of prediction.
-    for names in (VECTOR_NAMES[side], [chosen] if chosen else LABEL_NAMES[side][3:]):
-        key = next((key for key in names if covered.get(key) == length), None)
-        if key and (found := from_parts(side, list(map(as_array, columns[key])))):
-            data |= found
-            del covered[key]
+    whole = [key for key, parts in columns.items() if sum(map(len, parts)) == length]
     # A field of the whole graph is as long as a column where a graph has one node or arc.
-    note_ignored(side, [key for key in covered if any(len(part) > 1 for part in columns[key])], options)
-    return data
+    keys = sorted((key for key in columns if key in whole or max(map(len, columns[key])) > 1), key=str)
+    firsts = {key: as_array(columns[key][0][0]) for key in keys}
+    sample = {key: value.item() if value.size == 1 else value for key, value in firsts.items()}
+
+    def column(key: str) -> Any:
+        values = joined(list(map(as_array, columns[key]))) if key in whole else None
+        return [None] * length if values is None else values
+
+    return from_columns(side, sample, column, options) if length else {}
 
 
 def uncollated(data: Any, slices: Mapping[str, Any] | None, widths: Any = None) -> Any:

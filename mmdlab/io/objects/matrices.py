@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ..._utils.errors import InputError, check_choice
+from ..._utils.errors import InputError, check_choice, require
 from ...graphs import pointers
 from ...kinds.registry import notation
 from .arcs import Arcs, Options
 from .arrays import Sparse, among, as_array, as_matrix, channels_last, is_list
-from .attributes import from_parts
+from .attributes import from_array, joined
 
 # How many graphs show which channel of one-hot edge types means no edge.
 WITNESSES = 50
@@ -36,7 +36,7 @@ def read_matrices(items: Iterable[Any], options: Options, first: int) -> list[Ar
     places, values = (np.concatenate(part) for part in zip(*entries, strict=True))
     counts = [len(entry[0]) for entry in entries]
     u, v = np.divmod(places, np.repeat(sizes, counts)) + np.repeat(pointers(sizes)[:-1], counts)
-    data = from_parts("node", types) | {"weights": values}
+    data = from_array("node", joined(types)) | {"weights": values}
     if len(data) == 1 and any(x is not None and x.size for x in types):
         options.note("the node types are ignored, since some graphs lack them or have another number of columns.")
     return [Arcs(np.array(sizes), u, v, "matrix", data)]
@@ -70,31 +70,24 @@ def _typed(items: Iterable[Any], options: Options, first: int) -> Iterator[tuple
 
 
 def _pair(item: Any, options: Options, g: int) -> tuple[np.ndarray | None, Any]:
+    matrix: Any
     try:
-        x, matrix = _parts(item, options)
+        paired = is_list(item) and len(item) == 2 and (matrix := as_matrix(item[1])).ndim >= 2
+        x, matrix = (as_array(item[0]), matrix) if paired else (None, as_matrix(item))
+        matrix = channels_last(matrix) if isinstance(matrix, np.ndarray) and matrix.ndim == 3 else matrix
+        if x is not None:
+            square = x.shape == matrix.shape and len(x) > 1 and not options.atoms
+            require(not (square and (x.sum(1) != 1).any() and (x == x.T).all()), "two adjacency matrices")
+            require(matrix.shape[:2] == (len(x), len(x)), "node and edge types differ in length")
+        shape, sparse = matrix.shape, isinstance(matrix, Sparse)
+        require(shape and (matrix.data if sparse else matrix).dtype.kind in "biuf", "no numbers")
     except (ValueError, TypeError, IndexError):
-        x, matrix = None, np.empty(0, object)
-    shape, sparse = matrix.shape, isinstance(matrix, Sparse)
-    if (matrix.data if sparse else matrix).dtype.kind not in "biuf" or not shape:
         wanted = "networkx graphs, adjacency matrices, edge lists, PyG Data or [node types, edge types] pairs"
-        raise options.error(g, f"is of type {type(item).__name__}, which is not a graph. Give {wanted}.")
+        raise options.error(g, f"is of type {type(item).__name__}, which is not a graph. Give {wanted}.") from None
     if len(shape) not in ((2,) if sparse else (2, 3)) or shape[0] != shape[1]:
         raise options.error(g, f"has shape {shape}. Give a square adjacency matrix for each graph.")
     if options.atoms and x is not None and x.dtype.kind in "biuf" and not sparse:
         return notation().from_tensors(x, matrix, options, g)
-    return x, matrix
-
-
-def _parts(item: Any, options: Options) -> tuple[np.ndarray | None, Any]:
-    paired = is_list(item) and len(item) == 2 and (matrix := as_matrix(item[1])).ndim >= 2
-    x, matrix = (as_array(item[0]), matrix) if paired else (None, as_matrix(item))
-    if isinstance(matrix, np.ndarray) and matrix.ndim == 3:
-        matrix = channels_last(matrix)
-    square = x is not None and x.shape == matrix.shape and len(x) > 1 and not options.atoms
-    if square and x is not None and (x.sum(1) != 1).any() and (x == x.T).all():
-        raise ValueError("two adjacency matrices")
-    if x is not None and matrix.shape[:2] != (len(x), len(x)):
-        raise ValueError("node and edge types differ in length")
     return x, matrix
 
 

@@ -10,15 +10,13 @@ import numpy as np
 
 from ..._utils.errors import require
 from ...graphs import GraphSet, pointers
-from ...kinds.registry import notation
 from .arcs import Arcs, Options
 from .arrays import as_array, is_dict
 from .attributes import from_attributes
 from .conditions import from_graph_attributes
 from .geometric import read_data
 from .matrices import read_matrices
-from .records import is_record, read_records
-from .written import Written
+from .records import Record, as_record, read_records
 
 Source = Callable[[Iterable[Any], Options, int], Iterable[Arcs | GraphSet]]
 _values = methodcaller("values")
@@ -31,24 +29,24 @@ def source_of(item: Any) -> Source:
         return read_matrices
     if hasattr(item, "_adj"):
         return _NETWORKX[item.is_directed(), item.is_multigraph()]
-    if isinstance(item, Arcs | Written | GraphSet):
+    if isinstance(item, Arcs | GraphSet):
         return _ready
     if is_dgl(item):
         return _dgl
-    if is_record(item):
+    if as_record(item):
         return read_records
     return read_data if is_dict(item) or hasattr(item, "edge_stores") else read_matrices
 
 
 def is_single(item: Any) -> bool:
     """Whether this is one graph, or one PyG batch, rather than a collection of graphs."""
-    if isinstance(item, Arcs | Written) or hasattr(item, "_adj") or hasattr(type(item), "edge_stores") or is_dgl(item):
+    if isinstance(item, Arcs | Record) or hasattr(item, "_adj") or hasattr(type(item), "edge_stores") or is_dgl(item):
         return True
     return getattr(item, "ndim", None) == 2 and getattr(item, "dtype", None) != np.dtype(object)
 
 
 def _ready(items: Iterable[Any], options: Options, first: int) -> Iterable[Any]:
-    return flat(notation().read(item, options) if isinstance(item, Written) else [item] for item in items)
+    return items
 
 
 def is_dgl(item: Any) -> bool:

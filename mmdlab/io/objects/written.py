@@ -1,17 +1,20 @@
-"""Samples that are no graphs yet, but text or objects that only a kind's notation can read."""
+"""Sets whose samples are no graphs yet, but text or objects that only a kind's notation can read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from .arrays import is_dict
+
+class Listed(list[Any]):
+    """Samples whose conditions their source may hold apart, in an array or a column."""
+
+    def __init__(self, samples: Iterable[Any], conditions: Any = None) -> None:
+        super().__init__(samples)
+        self.conditions = conditions
 
 
-@dataclass
-class Written:
+class Written(Listed):
     """A set of such samples, with None or NaN for one that failed."""
-
-    items: Sequence[Any]
 
 
 @dataclass(eq=False)
@@ -37,9 +40,3 @@ def is_written(items: Any) -> bool:
 
 def is_column(value: Any) -> bool:
     return isinstance(value, list | tuple) or getattr(value, "ndim", None) == 1
-
-
-def holds_written(value: Any) -> bool:
-    """Whether this is a list of such samples, or has one in it."""
-    parts = value.values() if is_dict(value) else value if is_column(value) else ()
-    return (is_column(value) and is_written(value)) or any(map(holds_written, parts))

@@ -117,6 +117,8 @@ def test_inputs_beside_samples_are_not_scored_in_their_place(read):
     assert rate("valid", read(frame.to_csv(index=False), split="generated")) == 1 / 6
     with pytest.raises(InputError, match="input_smiles, generated"):
         read(frame.assign(generated="xx(").to_csv(index=False))
+    with pytest.raises(InputError, match="input_smiles, generated"):
+        as_graphs(frame.assign(generated="xx(").to_dict("list"))
 
 
 @pytest.mark.parametrize("title", ["seed", "Epoch", "set", "run_id"])

@@ -1,10 +1,9 @@
 """SMILES and RDKit molecules as graphs. RDKit is imported only once they are met."""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice, product
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,7 @@ import numpy as np
 from ...._utils.errors import InputError
 from ....graphs import FAILED, Labels
 from ....io.objects.arcs import Arcs, Options
-from ....io.objects.conditions import Beside, condition_name
-from ....io.objects.edge_table import GROUPS, names_edges, plain
+from ....io.objects.tables import plain
 from ....io.objects.written import Written, is_missing, is_written
 from ..chemistry import elements
 from ..chemistry.libraries import require_rdkit
@@ -38,8 +36,8 @@ def find(items: Any) -> dict[str, Any]:
     rows = narrow and (isinstance(items[0], tuple) or not all(map(is_smiles, zip(*batches, strict=True))))
     if rows or not is_smiles(pooled):
         return {}
-    named = {str(i): [Written(batch)] for i, batch in enumerate(batches)} | {"all": [Written(pooled)]}
-    return named if len(batches) > 1 else {"": [Written(pooled)]}
+    named = {str(i): Written(batch) for i, batch in enumerate(batches)} | {"all": Written(pooled)}
+    return named if len(batches) > 1 else {"": named["all"]}
 
 
 def is_smiles(items: Sequence[Any]) -> bool:
@@ -49,50 +47,19 @@ def is_smiles(items: Sequence[Any]) -> bool:
     return spelling.spelled_share(texts) > FAIR_SHARE or any(objects)
 
 
-def in_table(header: list[str], rows: list[list[str]], options: Options) -> dict[str, Any]:
-    """The sets of molecules in a table in memory. One of edges has none, unless a title names SMILES."""
-    named = any(SMILES_TITLE.fullmatch(plain(title)) for title in header)
-    chosen = smiles_columns(header, rows) if named or not names_edges(header) else []
-    return in_columns(header, rows, chosen, options) if chosen else {}
+def in_table(columns: dict[str, list[str]]) -> dict[str, Written]:
+    """Every column that may hold the samples, by its title or its first cells. To choose would be a guess."""
+    cells = {title: spelling.as_words(spelling.probes(column)) for title, column in columns.items()}
+    named = [title for title in cells if SMILES_TITLE.fullmatch(plain(title))]
+    spelled = [title for title, words in cells.items() if spelling.spelled_share(words) > FAIR_SHARE]
+    # Under a title such as generated, all may have failed.
+    worded = [title for title, words in cells.items() if not words or not all(map(NO_TEXT.fullmatch, words))]
+    likely = [t for t in worded if is_title(plain(t)) or sum(map(spelling.is_organic, cells[t])) > len(cells[t]) / 10]
+    return {title: Written(columns[title]) for title in ((likely or named or spelled[:1]) if named or spelled else [])}
 
 
-def _column(rows: list[list[str]], at: int) -> list[str]:
-    return [row[at] if at < len(row) else "" for row in rows]
-
-
-def smiles_columns(header: list[str], rows: list[list[str]]) -> list[int]:
-    """Every column that may hold the samples, by its title or by its cells. To choose among them would be a guess."""
-    head = list(islice((row for row in rows if not all(map(spelling.FAILED.fullmatch, row))), spelling.PROBES))
-    widths = Counter(map(len, head))
-    width = max(widths, key=lambda width: (widths[width], width == len(header)), default=0)
-    head = [row for row in head if len(row) == width]  # a damaged row has no say
-    cells = [spelling.as_words(spelling.probes(_column(head, i))) for i in range(max(width, len(header)))]
-    named = [i for i, title in enumerate(header) if SMILES_TITLE.fullmatch(plain(title))]
-    outputs = [i for i, title in enumerate(header) if OUTPUT_TITLE.fullmatch(plain(title))]  # where all may have failed
-    worded = [i for i in named + outputs if not cells[i] or not all(map(NO_TEXT.fullmatch, cells[i]))]
-    organic = [i for i, words in enumerate(cells) if sum(map(spelling.is_organic, words)) > len(words) / 10]
-    spelled = [i for i, words in enumerate(cells) if spelling.spelled_share(words) > FAIR_SHARE]
-    return (sorted({*worded, *organic}) or named or spelled[:1]) if named or spelled else []
-
-
-def in_columns(header: list[str], rows: list[list[str]], chosen: list[int], options: Options) -> dict[str, Any]:
-    """A split for each `chosen` column and each value of a column such as seed, and the split all to pool those."""
-    titles, wanted = list(map(plain, header)), plain(condition_name(options) or "")
-    groups = {title: _column(rows, i) for i, title in enumerate(titles) if GROUPS.fullmatch(title)}
-    # A column with another value in every row numbers the samples.
-    keys = [cells for title, cells in groups.items() if title == "split" or 1 < len({*cells} - {""}) < len(rows)]
-    parts = defaultdict(list)
-    for keyed in zip(rows, *keys, strict=True):
-        parts[keyed[1:]].append(keyed[0])
-    if len(parts) > 1:
-        parts.setdefault(("all",), rows)
-    splits = {}
-    for i, (key, part) in product(chosen, parts.items()):
-        title = header[i] if i < len(header) and header[i] and header.count(header[i]) == 1 else f"column{i + 1}"
-        name = "/".join([value or "unnamed" for value in key] + [title] * (len(chosen) > 1))
-        conditions = _column(part, titles.index(wanted)) if wanted and wanted in titles else None
-        splits[name] = Beside([Written(_column(part, i))], conditions)
-    return splits or {"": []}
+def is_title(title: str) -> bool:
+    return bool(SMILES_TITLE.fullmatch(title) or OUTPUT_TITLE.fullmatch(title))
 
 
 def strings(molecules: Written, options: Options) -> list[str]:
@@ -100,7 +67,7 @@ def strings(molecules: Written, options: Options) -> list[str]:
     require_rdkit(options.name)
     from ..chemistry.smiles import count_atoms, written
 
-    lines = [item if isinstance(item, str) else "" if is_missing(item) else written(item) for item in molecules.items]
+    lines = [item if isinstance(item, str) else "" if is_missing(item) else written(item) for item in molecules]
     if spelling.is_tokenised(lines):
         options.note("its SMILES have spaces between their tokens, which are removed.")
     words = spelling.as_words(lines)
@@ -112,7 +79,7 @@ def strings(molecules: Written, options: Options) -> list[str]:
     return words
 
 
-def read_molecules(molecules: Written, options: Options) -> Iterator[Arcs]:
+def read_molecules(molecules: Written, options: Options, _: int) -> Iterator[Arcs]:
     """An entry for each sample, a chunk at a time."""
     words = strings(molecules, options)
     from ..chemistry.chunks import in_chunks

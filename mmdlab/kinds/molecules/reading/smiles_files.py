@@ -2,27 +2,28 @@
 
 import csv
 import re
+from collections import Counter
 from contextlib import suppress
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 from ...._utils.errors import InputError
 from ....io.objects.arcs import Options
-from ....io.objects.edge_table import GROUPS, plain
+from ....io.objects.tables import distinct_titles, in_columns, plain, role
 from ....io.objects.written import Written
 from ..chemistry.libraries import require_rdkit
-from .objects import NO_TEXT, OUTPUT_TITLE, SMILES_TITLE, in_columns, smiles_columns
-from .spelling import FAILED, PROSE, as_words, is_organic, is_spelled, is_tokenised, probes, unwrapped
+from .objects import NO_TEXT, OUTPUT_TITLE, SMILES_TITLE, in_table
+from .spelling import FAILED, PROBES, PROSE, as_words, is_organic, is_spelled, is_tokenised, probes, unwrapped
 
 DELIMITERS = "\t;,|"
 OTHER_TITLE = re.compile(r"(gen(erated)?)?(mol(ecule)?|sample|structure|compound|sequence|string|text|output|selfie)s?")
 # A line that speaks of SMILES with one of these words, or gives one after a colon, is a sample, and no header.
 COMPLAINT = re.compile(r"\b(no|not|cannot|unable|invalid|bad|empty|fail\w*|error)(\b|_)|smiles *[:=] *\S", re.I)
 COUNTS_LINE = re.compile(r"^(?=[ \d]{6}.*V[23]000[ \t]*$)", re.MULTILINE)
-Row = list[str]
+Row = tuple[str, ...]  # which the garbage collector need not search, unlike a list
 
 
-def read_sdf(text: str, options: Options) -> list[Written]:
+def read_sdf(text: str, options: Options) -> Written:
     """RDKit gets each record on its own, from its line of counts. One that it cannot read is a failed sample."""
     require_rdkit(options.name)
     from ..chemistry.smiles import in_mol_block
@@ -39,7 +40,7 @@ def read_sdf(text: str, options: Options) -> list[Written]:
             f"{options.name} has atoms and no bonds, so it does not say which molecules they are. Find the bonds "
             "first, as RDKit's rdDetermineBonds.DetermineBonds does from coordinates."
         )
-    return [Written(smiles)]
+    return Written(smiles)
 
 
 def read_smiles(text: str, options: Options, *, certain: bool) -> dict[str, Any] | None:
@@ -50,8 +51,12 @@ def read_smiles(text: str, options: Options, *, certain: bool) -> dict[str, Any]
     start, header = _header(lines, delimiter)
     body = [_cells(line, delimiter) for line in lines[start:] if not _is_comment(line)]
     samples = [row for row in body if not header or row != header]
-    columns = smiles_columns(header, samples)
-    if not columns and not certain:
+    head = list(islice((row for row in samples if not all(map(FAILED.fullmatch, row))), PROBES))
+    widths = Counter(map(len, head))
+    width = max(widths, key=lambda width: (widths[width], width == len(header)), default=1)
+    titles = distinct_titles([*header, *[""] * (width - len(header))])
+    chosen = in_table(_columns(titles, [row for row in head if len(row) == width]))  # a damaged row has no say
+    if not chosen and not certain:
         return None
     filled = _without_blanks(samples, options)
     skipped = {
@@ -64,7 +69,12 @@ def read_smiles(text: str, options: Options, *, certain: bool) -> dict[str, Any]
     for why, count in skipped.items():
         options.skip("lines", why, count)
     _note_margins(header, filled, options)
-    return in_columns(header, filled, columns or [0], options)
+    columns = _columns(titles, filled)
+    return in_columns({title: Written(columns[title]) for title in chosen or titles[:1]}, columns, options)
+
+
+def _columns(titles: list[str], rows: list[Row]) -> dict[str, list[str]]:
+    return {title: [row[i] if i < len(row) else "" for row in rows] for i, title in enumerate(titles)}
 
 
 def _note_margins(header: Row, rows: list[Row], options: Options) -> None:
@@ -116,19 +126,18 @@ def _one_line_a_row(text: str, delimiter: str) -> str:
 def _cells(line: str, delimiter: str) -> Row:
     """A blank line has no cell, and pandas's "" has an empty one. A quote that is not closed stays in its cell."""
     line = line.strip() if delimiter in ("", " ") or delimiter not in line else line
-    if not line or (delimiter == " " and PROSE.match(line)):
-        return [line] * bool(line)
-    mark = delimiter or "\n"
-    cells = line.split() if mark == " " else line.split(mark)
+    if not (line and (delimiter or '"' in line)) or (delimiter == " " and PROSE.match(line)):
+        return (line,) * bool(line)
+    cells = line.split() if delimiter == " " else line.split(delimiter or "\n")
     if '"' in line:
         with suppress(csv.Error):
             cells = next(csv.reader([line], delimiter=delimiter or "\x1f", skipinitialspace=True, strict=True))
-    return [cell.strip() for cell in cells]
+    return tuple(map(str.strip, cells))
 
 
 def _header(lines: list[str], delimiter: str) -> tuple[int, Row]:
     """The line after the header, and its titles. It is the last line of titles that comes before any sample."""
-    found: tuple[int, Row] = (0, [])
+    found: tuple[int, Row] = (0, ())
     for number, line in enumerate(lines[:50]):
         cells, comment = _cells(line.lstrip("# "), delimiter), _is_comment(line)
         sample = any(cell and (FAILED.fullmatch(cell) or is_spelled(cell)) for cell in cells)
@@ -154,9 +163,9 @@ def _names_smiles(cells: Row, delimiter: str) -> bool:
 
 def _names_columns(cells: Row) -> bool:
     """pandas numbers the columns that have no name."""
-    named = cells[1:] if cells[:1] == [""] else cells
-    known = (kind.fullmatch(plain(title)) for title in named for kind in (OTHER_TITLE, OUTPUT_TITLE, GROUPS))
-    return any(known) or (bool(named) and named == [str(i) for i in range(len(named))])
+    named = cells[1:] if cells[:1] == ("",) else cells
+    known = (role(x) == "group" or OTHER_TITLE.fullmatch(plain(x)) or OUTPUT_TITLE.fullmatch(plain(x)) for x in named)
+    return any(known) or (bool(named) and named == tuple(map(str, range(len(named)))))
 
 
 def _without_blanks(rows: list[Row], options: Options) -> list[Row]:
@@ -171,14 +180,12 @@ def _without_blanks(rows: list[Row], options: Options) -> list[Row]:
     # A row of empty cells is a failed sample, unless such rows only trail the table, as a spreadsheet leaves them.
     among = sum(map(bool, rows[:end])) > len(filled)
     kept = [row for row in (rows if among else rows[:end]) if row]
-    blank, trailing = rows[:end].count([]), sum(map(bool, rows)) - len(kept)
+    blank, trailing = rows[:end].count(()), sum(map(bool, rows)) - len(kept)
     if blank or trailing:
-        problem = (
-            f"has {blank + trailing:,} blank line(s) or row(s). If they are failed samples, read it with "
-            'blank_lines="invalid" (--blank-lines invalid), and if they are layout, with blank_lines="skip".'
-        )
-        options.note(f"it {problem}")
         double_spaced = len(filled) > 2 and filled[0] < 2 and all(b - a == 2 for a, b in pairwise(filled))
-        if trailing or not double_spaced:
-            options.ask("blank_lines", problem)
+        options.ask(
+            "blank_lines" * bool(trailing or not double_spaced),
+            f"has {blank + trailing:,} blank line(s) or row(s). If they are failed samples, read it with "
+            'blank_lines="invalid" (--blank-lines invalid), and if they are layout, with blank_lines="skip".',
+        )
     return kept
