@@ -5,7 +5,7 @@ import codecs
 import gc
 import io
 import sys
-from contextlib import nullcontext
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -60,12 +60,16 @@ def evaluate(out: str, no_report: bool, **values: Any) -> None:
     """
     from .report import evaluation_report
 
-    with nullcontext() if no_report else evaluation_report.drawing_process() as drawing:
+    with ExitStack() as stack:
+        drawing = None if no_report else stack.enter_context(evaluation_report.drawing_process())
+        from .jobs.named_graphs import read_ahead  # other cores get their work before this one imports the rest
+
+        read = stack.enter_context(read_ahead(values))
         from .jobs.evaluate_files import Job
         from .jobs.output import set_aside
 
         job = Job(values | {"out": Path(out)}, reporting=not no_report)
-        computed = job.compute(_tell)
+        computed = job.compute(_tell, read)
         files, output = job.files(computed), job.output
         assert output
         # An earlier run stays whole until this one is. Where there is none, the results need not wait for the report.

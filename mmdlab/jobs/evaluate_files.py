@@ -4,7 +4,6 @@ import threading
 import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,9 +14,9 @@ from ..evaluation.one_call import evaluate
 from ..evaluation.results import Evaluation
 from ..graphs import GraphSet
 from ..io.admission import Shared
-from ..io.objects.convert import as_graphs
 from . import options, paths
 from .first_run import compiling_aloud
+from .named_graphs import REAL, Sets, read_all
 from .output import Files, Output, same_file
 
 if TYPE_CHECKING:
@@ -39,9 +38,6 @@ FIGURES = (
 )
 REPORTS = ("report.html", "report.ipynb", *(f"figures/{name}.pdf" for name in FIGURES))
 FORKED_ARCS = 2_000_000  # beyond this many, threads do as well as forks, and in less memory
-REAL = ("reference", "train", "val")
-# The usual scores disagree about these two, and what is wrong with the worse one can be seen in a drawing.
-EXAMPLE = "community", ("GRAN", "EDP-GNN")
 
 
 class Computed(NamedTuple):
@@ -77,8 +73,8 @@ class Job:
         names = dict.fromkeys([*RESULTS, *REPORTS, *(_encoder_file(Path(item).stem) for item in self.features)])
         self.earlier = self.output.claim([name for name in names if name not in self.reused]) if self.output else []
 
-    def compute(self, tell: Callable[[str], None]) -> Computed:
-        """Read the files, `tell` what will become of an earlier run's, and evaluate."""
+    def compute(self, tell: Callable[[str], None], read: Callable[[], Sets] | None = None) -> Computed:
+        """Read the files, or finish a `read_ahead`; `tell` what will become of an earlier run's; and evaluate."""
         seed, validity = self.own.get("seed", 0), self.own.get("validity", "auto")
         check_count("seed", seed, least=0)
         if (device := self.own.get("device", "cpu")) != "cpu":
@@ -90,7 +86,7 @@ class Job:
         functions = _functions(self.own.get("descriptor", []))
         with warnings.catch_warnings(), compiling_aloud(tell):
             warnings.simplefilter("ignore", InputWarning)  # the result carries them, and they are shown with it
-            real, runs = _graphs(self.own, self.reading)
+            real, runs = read() if read else read_all(self.own, self.reading)
             if self.output and self.earlier:
                 removed = [name for name in self.earlier if name in REPORTS and not self.reporting]
                 tell(self.output.notice([name for name in self.earlier if name not in removed], removed))
@@ -132,71 +128,6 @@ def _reused(folder: Path, saved: Mapping[str, Any]) -> dict[str, bytes]:
     """The calibration and encoders that a run reads from where it would store them. They stay as they are."""
     files = {name: path for name, item in saved.items() for path in paths.sources(None, [item]) if path.is_file()}
     return {name: path.read_bytes() for name, path in files.items() if same_file(folder / name, path)}
-
-
-def _graphs(
-    own: Mapping[str, Any], reading: Mapping[str, Any]
-) -> tuple[dict[str, GraphSet], dict[str, list[GraphSet]]]:
-    """The real sets, under the names in `REAL`, and each model's runs."""
-    if own.get("published") and "dataset" not in own:
-        raise InputError("Published samples belong to a dataset. Name it with --dataset or dataset, such as planar.")
-    if not own.keys() & {"models", "dataset", *REAL}:
-        from .. import datasets
-
-        train, reference, samples = datasets.example(EXAMPLE[0])
-        return {"reference": reference, "train": train}, {name: [samples[name]] for name in EXAMPLE[1]}
-    if "models" not in own and not own.get("published"):
-        raise InputError("There are no samples. Name at least one model's file, as NAME=FILE or FILE.")
-    if "dataset" in own and own.keys() & set(REAL):
-        raise InputError("A dataset has its own reference, train and val. Name it or the files, not both.")
-    models, real = paths.model_files(own.get("models", [])), [name for name in REAL if name in own]
-    apart = options.for_each_set(paths.texts(own.get("read", []), "read"), [*models, *real])
-    if own.get("published"):
-        _check_rivals(own["dataset"], models)
-    real_graphs = _real_graphs(own, reading, apart)
-    runs = {
-        name: [paths.read(path, name, **{**reading, **apart[name]}) for path in files] for name, files in models.items()
-    }
-    return real_graphs, runs | (_rivals(own["dataset"], reading) if own.get("published") else {})
-
-
-def _check_rivals(dataset: str, names: Collection[str]) -> None:
-    from ..datasets.published_samples import releases_for
-
-    for release in releases_for(dataset):
-        if release.model in names:
-            raise InputError(f"{release.model} is the name of a published model. Give yours another, as NAME=FILE.")
-
-
-def _rivals(dataset: str, reading: Mapping[str, Any]) -> dict[str, list[GraphSet]]:
-    from .. import datasets
-
-    return {name: [_cleaned(run, reading) for run in runs] for name, runs in datasets.samples(dataset).items()}
-
-
-def _cleaned(published: GraphSet, reading: Mapping[str, Any]) -> GraphSet:
-    """The other reading options are about the user's own files."""
-    cleaning = {name: reading[name] for name in ("drop_isolated", "largest_component") if name in reading}
-    return replace(as_graphs(published, **cleaning), origin=published.origin)
-
-
-def _real_graphs(own: Mapping[str, Any], reading: Mapping[str, Any], apart: Mapping[str, Any]) -> dict[str, GraphSet]:
-    if "dataset" in own:
-        from .. import datasets
-
-        dataset = datasets.load(own["dataset"])
-        splits = {"reference": dataset.test, "train": dataset.train, "val": dataset.val}
-        return {name: _cleaned(each, reading) for name, each in splits.items() if each}
-    if "reference" not in own:
-        raise InputError(
-            "There is no reference. Name the file of real test graphs: --reference FILE on the command line, "
-            'or reference = "FILE" in a notebook.'
-        )
-    # Only a model has failed samples.
-    reading = {**reading, "missing_graphs": "skip"}
-    if reading.get("blank_lines") == "invalid":
-        reading["blank_lines"] = "skip"
-    return {name: paths.read(own[name], **{**reading, **apart[name]}) for name in REAL if name in own}
 
 
 def _functions(specs: str | Sequence[str]) -> dict[str, Any]:
