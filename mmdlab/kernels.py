@@ -13,6 +13,7 @@ O'Bray et al. (2022) advise the linear, Gaussian and Laplacian kernels, which ar
 
 import warnings
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -21,7 +22,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ._compiled.distances import block_distances, cumulate, moved
-from ._compiled.exponential import decay
+from ._compiled.exponential import decay, decay_sums
 from ._utils.errors import InputError, InputWarning, check_choice
 
 __all__ = ["KERNELS", "distances", "gram"]
@@ -90,8 +91,19 @@ def shifted_kernel(distance: np.ndarray, shape: str, bandwidth: float) -> np.nda
     """
     if shape == "linear":
         return -0.5 * distance**2
-    slope, curvature = (1 / bandwidth, 0.0) if shape == "laplacian" else (0.0, 0.5 / bandwidth**2)
-    return decay(np.ravel(distance).astype(float, copy=False), slope, curvature).reshape(distance.shape)
+    return decay(np.ravel(distance).astype(float, copy=False), *_rates(shape, bandwidth)).reshape(distance.shape)
+
+
+def _rates(shape: str, bandwidth: float) -> tuple[float, float]:
+    return (1 / bandwidth, 0.0) if shape == "laplacian" else (0.0, 0.5 / bandwidth**2)
+
+
+def shifted_sums(blocks: Sequence[np.ndarray], shape: str, bandwidths: Sequence[float]) -> np.ndarray:
+    """The sum of `shifted_kernel` over each block of distances, with a row a bandwidth and a column a block."""
+    if shape == "linear":
+        return np.array([[-0.5 * np.vdot(block, block) for block in blocks]] * len(bandwidths))
+    rates = np.array([_rates(shape, bandwidth) for bandwidth in bandwidths])
+    return np.array([decay_sums(block.ravel(), rates) for block in blocks]).sum(axis=2).T
 
 
 def distances(x: ArrayLike, y: ArrayLike | None = None, *, metric: str = "euclidean") -> np.ndarray:
@@ -147,7 +159,12 @@ def coordinates(metric: str, *matrices: np.ndarray) -> list[np.ndarray]:
 
 def pairs_of(matrix: np.ndarray) -> np.ndarray:
     """The entries of a symmetric matrix below its diagonal: that of i > j is at i(i − 1)/2 + j."""
-    return matrix[np.tri(len(matrix), k=-1, dtype=bool)]
+    return matrix[_below(len(matrix))]
+
+
+@lru_cache(maxsize=4)
+def _below(size: int) -> np.ndarray:
+    return np.tri(size, k=-1, dtype=bool)
 
 
 def median_distance(distance: np.ndarray) -> float:

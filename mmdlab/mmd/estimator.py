@@ -20,7 +20,7 @@ from numpy.typing import ArrayLike
 from .._compiled.distances import block_distances
 from .._compiled.kernel_sums import Points, Profiles, kernel_sums
 from .._utils.errors import InputError
-from ..kernels import KERNELS, as_matrix, check_bandwidth, coordinates, padded, shifted_kernel
+from ..kernels import KERNELS, as_matrix, check_bandwidth, coordinates, padded, pairs_of, shifted_kernel, shifted_sums
 
 __all__ = ["mmd2"]
 
@@ -149,19 +149,16 @@ class Reference:
 def grid_mmd2(x: np.ndarray, others: Sequence[np.ndarray], kernels: Sequence[tuple[str, float]]) -> np.ndarray:
     """Unbiased MMD² of x, a row for each (kernel, bandwidth) and a column for each of `others`.
 
-    The fast path for many small sets: neighbouring kernels share their distances, which lie in one flat array.
+    The fast path for many small sets: neighbouring kernels share their distances.
     """
-    sizes = np.array([values.shape[0] for values in (x, *others)])
-    upper = {size: np.triu_indices(size, 1) for size in set(sizes.tolist())}
-    counts = np.concatenate((sizes * (sizes - 1) // 2, sizes[0] * sizes[1:]))
-    starts, rows = counts.cumsum() - counts, []
+    sizes, rows = np.array([values.shape[0] for values in (x, *others)]), []
     for metric, neighbours in groupby(kernels, lambda pair: KERNELS[pair[0]].metric):
         points = coordinates(metric, x, *others)
-        within = [block_distances(p, p, metric)[upper[p.shape[0]]] for p in points]
-        flat = np.concatenate(within + [block_distances(points[0], p, metric).ravel() for p in points[1:]])
-        for kernel, bandwidth in neighbours:
-            rows.append(np.add.reduceat(shifted_kernel(flat, KERNELS[kernel].shape, bandwidth), starts))
-    xx, yy, xy = np.split(np.array(rows), (1, len(sizes)), axis=1)
+        blocks = [pairs_of(block_distances(p, p, metric)) for p in points]
+        blocks += [block_distances(points[0], p, metric) for p in points[1:]]
+        for shape, alike in groupby(neighbours, lambda pair: KERNELS[pair[0]].shape):
+            rows.append(shifted_sums(blocks, shape, [bandwidth for _, bandwidth in alike]))
+    xx, yy, xy = np.split(np.vstack(rows), (1, len(sizes)), axis=1)
     return mmd2_of_sums(2 * xx, 2 * yy, xy, sizes[0], sizes[1:])
 
 

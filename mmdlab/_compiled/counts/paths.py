@@ -80,7 +80,7 @@ def _from_one(starts: np.ndarray, heads: np.ndarray, source: int) -> tuple[int, 
         for u in heads[starts[v] : starts[v + 1]]:
             if distances[u] < 0:
                 distances[u], total = distances[v] + 1, total + distances[v] + 1
-                queue.append(np.int64(u))
+                queue.append(int(u))
     return len(queue) - 1, total, distances[queue[-1]]
 
 
