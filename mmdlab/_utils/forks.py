@@ -11,6 +11,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from typing import TypeVar
 
 from .threads import on_one_thread, one_blas_thread, thread_count
@@ -34,35 +35,38 @@ def forking() -> Iterator[None]:
 
 
 @contextmanager
-def aside(work: Callable[[], R]) -> Iterator[Callable[[], R]]:
-    """Start `work` in a copy, and yield a function that waits for its value. What else it changes is lost."""
+def aside(*works: Callable[[], R]) -> Iterator[Sequence[Callable[[], R]]]:
+    """Have a copy do these in turn, and yield for each a function that waits for its value. All else is lost."""
     with ExitStack() as stack:
-        result = work
-        if allowed:
+        results: Sequence[Callable[[], R]] = works
+        if allowed and works:
             with suppress(OSError):  # there is no room for another process
-                result = _start(work, stack)
-        yield result
+                results = _start(works, stack)
+        yield results
 
 
-def _start(work: Callable[[], R], stack: ExitStack) -> Callable[[], R]:
-    ends = os.pipe()
+def _start(works: Sequence[Callable[[], R]], stack: ExitStack) -> list[Callable[[], R]]:
+    ends, arrived = os.pipe(), list[R]()
     reader = stack.enter_context(os.fdopen(ends[0], "rb"))
     with os.fdopen(ends[1], "wb") as writer:
         if not (copy := os.fork()):
             try:
                 reader.close()  # or a copy whose parent has died would wait for ever to write
-                pickle.dump(work(), writer)
-                writer.flush()
+                for work in works:
+                    pickle.dump(work(), writer)
+                    writer.flush()
             finally:
                 os._exit(0)
     stack.callback(_end, copy)
 
-    def result() -> R:
+    def result(i: int) -> R:
         with suppress(EOFError, pickle.UnpicklingError):
-            return pickle.load(reader)
-        return work()
+            while len(arrived) <= i:
+                arrived.append(pickle.load(reader))
+            return arrived[i]
+        return works[i]()
 
-    return result
+    return [partial(result, i) for i in range(len(works))]
 
 
 def _end(copy: int) -> None:
@@ -88,6 +92,6 @@ def fork_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
             stack.enter_context(on_one_thread())
         others = [stack.enter_context(aside(share)) for _ in range(1, min(thread_count(), len(items)))]
         found = share()
-        for result in others:
+        for (result,) in others:
             found |= result()
     return [found[i] if i in found else function(item) for i, item in enumerate(items)]

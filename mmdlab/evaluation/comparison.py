@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
@@ -72,9 +71,7 @@ def _of_model(real: Real, model: Model, metrics: Sequence[ModuleType]) -> Findin
 
 def run_metrics(real: Real, models: Mapping[str, Model], metrics: Sequence[ModuleType]) -> Findings:
     """Every metric's findings, with `summary` and `runs` among the tables and the models in order of their scores."""
-    with ExitStack() as stack:
-        for work in [each for metric in metrics if hasattr(metric, "ahead") for each in metric.ahead(real, models)]:
-            stack.enter_context(begun(real, *work))
+    with begun(real, [call for metric in metrics if hasattr(metric, "ahead") for call in metric.ahead(real, models)]):
         found = {name: kept(_of_model, real, models[name], metrics) for name in progress(models, "Comparing models")}
         found = dict(sorted(found.items(), key=lambda item: item[1].summary["overall"]))
         ranked = {name: models[name] for name in found}

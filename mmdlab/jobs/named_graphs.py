@@ -38,7 +38,7 @@ def read_ahead(parameters: Mapping[str, Any]) -> Iterator[Callable[[], Sets]]:
     small = all(file.is_file() for file in files) and sum(file.stat().st_size for file in files) <= AHEAD_BYTES
     with ExitStack() as stack:
         with forking() if small and "reference" in own and threading.active_count() == 1 else nullcontext():
-            result = stack.enter_context(aside(read))
+            (result,) = stack.enter_context(aside(read))
         yield result
 
 

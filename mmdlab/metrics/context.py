@@ -195,15 +195,17 @@ def once(compute: F) -> F:
 
 
 @contextmanager
-def begun(real: Real, function: Callable[..., Any], *more: Any) -> Iterator[None]:
-    """Start `function(real, *more)` in another process, if one is allowed. A call within the block waits for that."""
-    _ = real.matched  # which each copy would otherwise find out again
-    with aside(partial(function, real, *more)) as result:
-        real.memo[begun, function, *more] = result
+def begun(real: Real, calls: Sequence[tuple[Any, ...]]) -> Iterator[None]:
+    """Start each `function(real, *more)` in turn in another process, if allowed. A call in the block waits for it."""
+    _ = calls and real.matched  # which the copy would otherwise find out again
+    with aside(*(partial(function, real, *more) for function, *more in calls)) as results:
+        waiting = {(begun, *call): result for call, result in zip(calls, results, strict=True)}
+        real.memo |= waiting
         try:
             yield
         finally:
-            real.memo.pop((begun, function, *more), None)
+            for key in waiting:
+                real.memo.pop(key, None)
 
 
 def lasting(compute: F) -> F:

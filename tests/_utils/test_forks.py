@@ -70,10 +70,18 @@ def test_the_work_of_a_killed_copy_is_done_here(tmp_path):
 
 
 def test_an_error_in_a_copy_is_raised_here():
-    with forking(), pytest.raises(ZeroDivisionError), aside(lambda: 1 / 0) as result:
+    with forking(), pytest.raises(ZeroDivisionError), aside(lambda: 1 / 0) as (result,):
         result()
     with forking(), pytest.raises(ZeroDivisionError):
         fork_map(lambda i: 1 / i, [1, 0])
+
+
+def test_one_copy_does_several_works_until_one_fails():
+    here = os.getpid()
+    works = os.getpid, lambda: bytes(100_000), lambda: 1 / (os.getpid() == here), os.getpid
+    with forking(), aside(*works) as (first, large, failing, last):
+        assert (len(large()), failing(), last()) == (100_000, 1, here)
+        assert first() != here
 
 
 def test_no_copy_outlives_its_block(tmp_path):

@@ -47,6 +47,33 @@ def test_the_command_with_its_forks_gives_what_the_library_does(sets, tmp_path):
         assert found.tables[name].equals(expected.tables[name]), name
 
 
+READ_AHEAD = """
+import os, sys
+from mmdlab.jobs import named_graphs
+here, read_all = os.getpid(), named_graphs.read_all
+def noted(*given):
+    if sys.argv[1] == "workers":
+        import joblib
+    return read_all(*given), os.getpid()
+named_graphs.read_all = noted
+with named_graphs.read_ahead({"reference": "a.s6", "models": [sys.argv[2]]}) as read:
+    (real, runs), process = read()
+print(real["reference"].fingerprint(), process == here)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="nothing forks elsewhere")
+@pytest.mark.parametrize(
+    ("needs", "model", "read_here"), [("", "a.s6", False), ("workers", "a.s6", True), ("", "folder", True)]
+)
+def test_only_plain_small_files_are_read_by_a_copy(sets, tmp_path, needs, model, read_here):
+    mmdlab.write_graphs(sets["a"], tmp_path / "a.s6")
+    mmdlab.write_graphs(sets["a"][:1], tmp_path / "folder/0.s6")
+    command, environment = [sys.executable, "-c", READ_AHEAD, needs, model], os.environ | {"NUMBA_NUM_THREADS": "2"}
+    said = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+    assert said.split() == [sets["a"].fingerprint(), str(read_here)]
+
+
 def test_the_same_real_graphs_are_worked_on_once(sets, tmp_path, monkeypatch):
     sets = sets | {"train": generate("tree", 12, nodes=16)}  # which brings a warning
     evaluated(sets).save(tmp_path / "first.json")
