@@ -59,24 +59,36 @@ def _redo_cancelled(row: np.ndarray, least: float, x: np.ndarray, y: np.ndarray,
 
 
 @compiled(fastmath=REORDER)
+def _totals(rows: np.ndarray) -> np.ndarray:
+    totals = np.empty(len(rows))
+    for i in range(len(rows)):
+        total = 0.0
+        for k in range(rows.shape[1]):
+            total += rows[i, k]
+        totals[i] = total
+    return totals
+
+
+@compiled(fastmath=REORDER)
 def _manhattan(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Σx + Σy − 2 Σ min(x, y), for values that are not negative: a histogram's empty bins then cost nothing."""
     width = x.shape[1]
     bounds, bins, values = np.zeros(len(x) + 1, np.uint64), np.empty(x.size + 1, np.int32), np.empty(x.size + 1)
-    x_sums, y_sums, count = np.zeros(len(x)), np.zeros(len(y)), 0
+    x_sums, y_sums, count = _totals(x), _totals(y), 0
     for i in range(len(x)):
         for k in range(width):
-            bins[count], values[count] = k, x[i, k]
-            count += x[i, k] > 0
-            x_sums[i] += x[i, k]
+            if x[i, k] > 0:
+                bins[count], values[count] = k, x[i, k]
+                count += 1
         bounds[i + 1] = count
     out, tile, last = np.empty((len(x), len(y))), aligned_zeros(width * WIDTH), np.empty(WIDTH)
     for first in range(0, len(y), WIDTH):
         lanes = min(WIDTH, len(y) - first)
-        for j in range(lanes):
-            for k in range(width):
-                tile[k * WIDTH + j] = y[first + j, k]
-                y_sums[first + j] += y[first + j, k]
+        part = y[first : first + lanes]
+        for k in range(width):
+            column = tile[k * WIDTH : (k + 1) * WIDTH]
+            for j in range(lanes):
+                column[j] = part[j, k]
         for i in range(len(x)):
             common = filled(0, WIDTH)
             for entry in range(bounds[i], bounds[i + 1]):
@@ -100,8 +112,10 @@ def _euclidean(x: np.ndarray, y: np.ndarray, out: np.ndarray) -> np.ndarray:
     """Turn the products x·y in `out` into distances."""
     y_norms = np.zeros(len(y))
     for j in range(len(y)):
+        norm = 0.0
         for k in range(y.shape[1]):
-            y_norms[j] += y[j, k] ** 2
+            norm += y[j, k] ** 2
+        y_norms[j] = norm
     for i in range(len(x)):
         row, x_norm = out[i], 0.0
         for k in range(x.shape[1]):
