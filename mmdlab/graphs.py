@@ -219,11 +219,15 @@ class GraphSet:
             if data[name] is None and any(getattr(s, name) is not None for s in sets):
                 what = "SMILES" if name == "smiles" else name.replace("_", " ")
                 notes.append(f"Only some of the joined graphs have {what} of one form, so none keeps them.")
-        starts = pointers([s.offsets[-1] for s in sets])
+        nodes, arcs = pointers([s.offsets[-1] for s in sets]), pointers([len(s.indices) for s in sets])
+        indptr, indices = np.zeros(nodes[-1] + 1, np.int64), np.empty(arcs[-1], np.int32)
+        for i, s in enumerate(sets):  # in place, as they may take gigabytes
+            np.add(s.indptr[1:], arcs[i], out=indptr[nodes[i] + 1 : nodes[i + 1] + 1])
+            np.add(s.indices, np.int32(nodes[i]), out=indices[arcs[i] : arcs[i + 1]])
         return cls(
             pointers(np.concatenate([s.n_nodes for s in sets])),
-            pointers(np.concatenate([s.degrees for s in sets])),
-            np.concatenate([s.indices + np.int32(start) for s, start in zip(sets, starts, strict=False)]),
+            indptr,
+            indices,
             cleaned={key: sum(s.cleaned.get(key, 0) for s in sets) for each in sets for key in each.cleaned},
             notes=tuple(dict.fromkeys(notes)),
             failed=np.concatenate([s.failed for s in sets]),
@@ -255,6 +259,11 @@ class GraphSet:
     @property
     def degrees(self) -> np.ndarray:
         return np.diff(self.indptr)
+
+    @property
+    def isolated(self) -> np.ndarray:
+        """Which nodes have no edge."""
+        return self.indptr[1:] == self.indptr[:-1]
 
     @property
     def owners(self) -> np.ndarray:

@@ -193,7 +193,7 @@ class Admitted(NamedTuple):
 
 
 def _isolated_share(graphs: GraphSet) -> float:
-    return float((graphs.degrees == 0).sum() / max(graphs.offsets[-1], 1))
+    return float(graphs.isolated.sum() / max(graphs.offsets[-1], 1))
 
 
 def _mismatches(graphs: GraphSet, name: str, real: GraphSet) -> Iterable[str]:

@@ -12,6 +12,7 @@ from ...._utils.workers import return_freed_memory
 from .libraries import rdkit_version
 
 CHUNK = 1_000
+MOST_CHUNKS = 200  # each is a file of the cache, which takes milliseconds to open
 # Below this many molecules, starting the worker processes takes as long as the work that they would share.
 PARALLEL_FROM = 8_000
 CACHE_FROM = 10_000
@@ -30,11 +31,12 @@ def in_chunks(
     function: Callable[..., Arrays], lines: Sequence[str] | np.ndarray, label: str, *, keep: bool, **options: Any
 ) -> list[Arrays]:
     """`function(lines, **options)` for each chunk of `lines`, in order. A large set's results are cached if `keep`."""
-    starts = range(0, max(len(lines), 1), CHUNK)
+    size = CHUNK * (1 + len(lines) // (MOST_CHUNKS * CHUNK))
+    starts = range(0, max(len(lines), 1), size)
     if len(lines) < PARALLEL_FROM:
-        return [function(list(lines[at : at + CHUNK]), **options) for at in progress(starts, label)]
+        return [function(list(lines[at : at + size]), **options) for at in progress(starts, label)]
     shared = {"function": function, "options": options, "rdkit": rdkit_version()}
-    cells = [{"packed": pack_text(lines[at : at + CHUNK]), **shared} for at in starts]
+    cells = [{"packed": pack_text(lines[at : at + size]), **shared} for at in starts]
     if keep and len(lines) >= CACHE_FROM:
         return cached_sweep(_on_chunk, cells, label=label, name="molecules")
     return sweep(_on_chunk, cells, label=label, prefer="processes")

@@ -5,18 +5,18 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from rdkit import Chem, rdBase
-from rdkit.Chem import QED, GraphDescriptors, rdFingerprintGenerator
+from rdkit.Chem import QED, FilterCatalog, GraphDescriptors, rdFingerprintGenerator
 from rdkit.Chem import rdMolDescriptors as descriptors
 from rdkit.Chem.Scaffolds import MurckoScaffold
 
 from ...._utils.cache import Arrays
 from .chunks import in_chunks, pack_text, unpack_text
-from .smiles import atoms_of, bonds_in_any_order, canonical, flat, parse, parse_plainly
+from .smiles import atoms_of, bonds_in_any_order, canonical, parse, parse_plainly
 
 
 class Feature(NamedTuple):
@@ -46,13 +46,21 @@ def _scaffold(molecule: Any) -> str:
     return canonical(scaffold) if scaffold.GetRingInfo().NumRings() >= 2 else ""
 
 
-@lru_cache(maxsize=1)  # QED asks for it again
 def _logp(molecule: Any) -> float:
     return descriptors.CalcCrippenDescriptors(molecule)[0]
 
 
 def _weight(molecule: Any) -> float:
     return descriptors._CalcMolWt(molecule)
+
+
+@cache
+def _alerts() -> Any:
+    """QED's, so that one call tries them all."""
+    catalogue = FilterCatalog.FilterCatalog()
+    for pattern in QED.StructuralAlerts:
+        catalogue.AddEntry(FilterCatalog.FilterCatalogEntry("", FilterCatalog.SmartsMatcher("", pattern, 1)))
+    return catalogue
 
 
 def _qed(molecule: Any) -> float:
@@ -68,7 +76,7 @@ def _qed(molecule: Any) -> float:
             PSA=descriptors.CalcTPSA(molecule),
             ROTB=descriptors.CalcNumRotatableBonds(molecule, descriptors.NumRotatableBondsOptions.Strict),
             AROM=len(Chem.GetSSSR(Chem.DeleteSubstructs(molecule, QED.AliphaticRings))),
-            ALERTS=sum(map(molecule.HasSubstructMatch, QED.StructuralAlerts)),
+            ALERTS=len(_alerts().GetMatches(molecule)),
         )
         return QED.qed(molecule, qedProperties=properties)
     except (ValueError, OverflowError):
@@ -91,7 +99,6 @@ def _properties(functions: Sequence[Callable[[Any], float]], molecule: Any) -> n
 
 FEATURES = {
     "smiles": Feature(canonical, "text"),
-    "flat": Feature(flat, "text"),
     "atoms": Feature(atoms_of, "table"),
     "bonds": Feature(bonds_in_any_order, "table"),
     "morgan": Feature(partial(_morgan, 1024), "row"),
@@ -107,21 +114,25 @@ FEATURES = {
 # These are the same whether or not stereochemistry has been perceived.
 PLAIN = {"atoms", "bonds", "morgan", "wide_morgan"}
 _STEREO = re.compile(r"[@/\\]")  # without any, so is the canonical SMILES
+# Molecules that get one feature before any gets the next. RDKit is twice as fast when it keeps to one task.
+TOGETHER = 200
 
 
 def describe(smiles: list[str], *, features: Sequence[str]) -> Arrays:
     """Which strings are molecules, and the features of those that are, packed into plain arrays."""
-    functions = [FEATURES[name].function for name in features]
-    valid, rows = [], []
+    full, stereo_matters = bool(set(features) - PLAIN - {"smiles"}), "smiles" in features
+    valid, columns = list[bool](), {name: list[Any]() for name in features}
     with rdBase.BlockLogs():
-        for text in smiles:
-            plain = set(features) - PLAIN <= (set() if _STEREO.search(text) else {"smiles"})
-            molecule = parse_plainly(text) if plain else parse(text)
-            valid.append(molecule is not None)
-            if molecule is not None:
-                rows.append([function(molecule) for function in functions])
+        for start in range(0, len(smiles), TOGETHER):
+            parsed = [
+                parse(text) if full or (stereo_matters and _STEREO.search(text)) else parse_plainly(text)
+                for text in smiles[start : start + TOGETHER]
+            ]
+            valid += [molecule is not None for molecule in parsed]
+            for name, values in columns.items():
+                values += [FEATURES[name].function(molecule) for molecule in parsed if molecule is not None]
     arrays = {"valid": np.array(valid, bool)}
-    for name, values in zip(features, zip(*rows, strict=True), strict=False):
+    for name, values in columns.items() if any(valid) else ():
         if FEATURES[name].kind == "table":
             arrays |= {name: np.concatenate(values), f"n_{name}": np.array(list(map(len, values)))}
         else:
@@ -130,13 +141,13 @@ def describe(smiles: list[str], *, features: Sequence[str]) -> Arrays:
 
 
 def as_arcs(smiles: list[str]) -> Arrays:
-    """What a graph is made of. The bonds are listed both ways, in order, with atoms numbered through all molecules."""
+    """What a graph is made of. Each molecule's bonds are listed both ways, in order, and in as few bytes as will do."""
     arrays = describe(smiles, features=["atoms", "bonds", "smiles"])
     if "bonds" in arrays:
-        bonds = arrays["bonds"]
-        bonds[:, :2] += np.repeat(arrays["n_atoms"].cumsum() - arrays["n_atoms"], arrays.pop("n_bonds"))[:, None]
-        bonds = np.vstack((bonds, bonds[:, [1, 0, 2]]))
-        arrays["bonds"] = bonds[np.lexsort((bonds[:, 1], bonds[:, 0]))].astype(np.min_scalar_type(bonds.max(initial=0)))
+        owners = np.tile(np.repeat(np.arange(len(arrays["n_bonds"])), arrays["n_bonds"]), 2)
+        bonds = np.vstack((arrays["bonds"], arrays["bonds"][:, [1, 0, 2]]))
+        bonds = bonds.astype(np.min_scalar_type(bonds.max(initial=0)))
+        arrays |= {"bonds": bonds[np.lexsort((bonds[:, 1], bonds[:, 0], owners))], "n_bonds": 2 * arrays["n_bonds"]}
     return arrays
 
 

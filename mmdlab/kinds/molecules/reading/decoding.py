@@ -44,7 +44,7 @@ def heaps(graphs: GraphSet) -> np.ndarray:
     if graphs.smiles is None or graphs.node_labels is None:
         return np.zeros(len(graphs), bool)
     neutral = np.array([name in elements.NUMBERS for name in graphs.node_labels.names], bool)
-    lone = np.flatnonzero(graphs.degrees == 0)
+    lone = np.flatnonzero(graphs.isolated)
     lone = lone[neutral[graphs.node_labels.codes[lone]]]
     counts = np.diff(np.searchsorted(lone, graphs.offsets))
     return (counts > np.maximum(graphs.n_nodes / 2, 1)) & graphs.smiles.astype(bool)

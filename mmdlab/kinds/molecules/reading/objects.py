@@ -101,7 +101,7 @@ def _entries(chunk: dict[str, np.ndarray]) -> Arcs:
     data: dict[str, Any] = {"smiles": smiles, "decoded": np.full(len(valid), None), "failed": ~valid}
     if valid.any():
         sizes[valid], smiles[valid] = chunk["n_atoms"], unpack_text(chunk["smiles"])
-        ends = chunk["bonds"].T.astype(np.int64)
+        ends = np.add(chunk["bonds"].T[:2], (sizes.cumsum() - sizes)[valid].repeat(chunk["n_bonds"]), order="C")
         data |= labels_of(chunk)
     return Arcs(sizes, ends[0], ends[1], "simple", data, {FAILED: int((~valid).sum())}, undirected=True)
 
