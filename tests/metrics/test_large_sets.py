@@ -8,13 +8,14 @@ import pytest
 
 import mmdlab
 from mmdlab import identity
+from mmdlab._compiled.identity import shortlist
 from mmdlab.datasets import generate
 from mmdlab.graphs import GraphSet
 from mmdlab.metrics import context
 from mmdlab.metrics.distance import by_descriptor as scores
 from mmdlab.metrics.distance import kept
 from mmdlab.metrics.published import carrying_out
-from mmdlab.metrics.samples import copies
+from mmdlab.metrics.samples import copies, diagnosis
 from mmdlab.metrics.samples.copies import CopyIndex
 from mmdlab.mmd import estimator
 from mmdlab.selection import subsets
@@ -89,7 +90,7 @@ def test_a_vast_published_baseline_is_exact_where_rows_repeat_and_else_keeps_its
     exact, _ = baseline(train)
     for module in (scores, carrying_out):
         monkeypatch.setattr(module, "BATCH", 300)
-    monkeypatch.setattr(carrying_out, "HELD_BELOW", 1)
+    monkeypatch.setattr(carrying_out, "KEPT_FROM", 1)
     found, real = baseline(train)
     assert found == baseline(train[::-1])[0] and found["spectral"] != exact["spectral"]
     assert protocol == "thompson" or found["degree"] == pytest.approx(exact["degree"], rel=1e-9)
@@ -111,6 +112,33 @@ def test_the_index_lists_only_the_holders_that_a_search_reads(sets, monkeypatch)
     for token, start, count in zip(index["tokens"], *index["spans"], strict=True):
         holders = position.repeat(sizes)[tokens == token]
         assert (count, index["holders"][start : start + min(count, 3)].tolist()) == (len(holders), holders[:3].tolist())
+
+
+def test_a_search_of_several_blocks_finds_the_best_scores():
+    rng, known = np.random.default_rng(0), 3 * shortlist.BLOCK - 5
+    common = np.r_[0, shortlist.BLOCK - 1, shortlist.BLOCK, known - 1, rng.choice(known, 400)]
+    lists = [np.unique(rng.choice(common, count)) for count in rng.integers(2, 600, 30)]
+    lengths, sizes = np.array([*map(len, lists)]), rng.integers(20, 900, known).astype(np.int32)
+    spans, holders = np.array([lengths.cumsum() - lengths, lengths]), np.concatenate(lists).astype(np.int32)
+    found = np.full((2, 300), -1)
+    shortlist.shortlist(0, 2, np.array([0, 12, 30]), spans, holders, sizes, np.array([-1, -1]), found)
+    for best, own in zip(found, (lists[:12], lists[12:]), strict=True):
+        scores = sum(np.bincount(each, minlength=known) * int(100 * np.log(1 + known / len(each))) for each in own)
+        assert (scores / sizes)[best].tolist() == sorted(scores / sizes, reverse=True)[:300]
+        assert len(set(best)) == 300
+
+
+def test_a_large_reference_has_the_same_diagnosis(sets, tmp_path, monkeypatch):
+    def table():
+        return diagnosis.diagnose(sets[1][:], mmdlab.perturb(sets[0], "remove_edges", 0.02), np.random.default_rng(0))
+
+    expected = table()
+    monkeypatch.setenv("MMDLAB_CACHE", str(tmp_path))
+    monkeypatch.setattr(diagnosis, "KEPT_FROM", 30)
+    for found in (table(), table()):
+        pd.testing.assert_frame_equal(found.drop(columns="pvalue"), expected.drop(columns="pvalue"))
+        assert found.pvalue.to_numpy() == pytest.approx(expected.pvalue, abs=0.08) and found.pvalue.nunique() > 3
+    assert len(list((tmp_path / "graphs").iterdir())) == 1
 
 
 def test_a_large_set_has_the_same_hashes_in_batches_and_from_the_cache(sets, tmp_path, monkeypatch):

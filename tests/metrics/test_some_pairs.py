@@ -77,3 +77,20 @@ def test_an_estimated_score_is_listed_and_depends_on_neither_order_nor_other_mod
     assert PARTNERS not in exact.settings["subsampled"] and 0 < alone.settings["subsampled"][PARTNERS] < 150
     assert 0 < abs(alone.summary.mmd2["far"] - exact.summary.mmd2["far"]) < exact.summary.error["far"] / 4
     pd.testing.assert_series_equal(alone.summary.loc["far"].drop("rank"), beside.summary.loc["far"].drop("rank"))
+
+
+@pytest.mark.parametrize(("dropped", "again"), [(1, False), (200, True)])
+def test_an_estimate_without_some_samples_is_updated_only_where_that_is_within_the_tolerance(dropped, again):
+    reference, samples = (generate("planar", count, nodes=12, rng=seed) for seed, count in enumerate((60, 400)))
+    calibration = mmdlab.select(reference, perturbations="remove_edges")
+    evaluator = mmdlab.Evaluator(reference, calibration=calibration)
+    real, models, _ = evaluator._admit({"a": [mmdlab.perturb(samples, "remove_edges", 0.1)]}, least=2)
+    (whole,), model = calibrated_mmd.estimates(real, models["a"]), models["a"]
+    chosen = np.sort(whole.witness.argsort()[dropped:])  # the samples that count most go
+    exact = calibrated_mmd.ranking(real).estimate(real.features(model.runs[0].graphs[chosen]))
+    assert calibrated_mmd.estimate_of_some(real, model, 0, chosen).mmd2 == pytest.approx(exact.mmd2, rel=1e-9)
+    calibrated_mmd.partners(real, model).add(10)  # as if the score were estimated
+    found, error = calibrated_mmd.estimate_of_some(real, model, 0, chosen), standard_error(Side([exact]))
+    assert (found.mmd2 == pytest.approx(exact.mmd2, rel=1e-9)) == again
+    assert abs(found.mmd2 - exact.mmd2) < min(TOLERANCE * error / 4, abs(whole.mmd2 - exact.mmd2) / 10)
+    assert standard_error(Side([found])) == pytest.approx(error, rel=0.01)

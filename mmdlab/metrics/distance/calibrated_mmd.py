@@ -2,36 +2,31 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from ..._compiled.kernel_sums import Points
-from ..._utils.cache import remembered
-from ...descriptors.record import Descriptor, Features, size_of
+from ...descriptors.record import Descriptor, Features, size_of, taken
 from ...graphs import GraphSet
 from ...mmd.estimator import Estimate
 from ...mmd.relative import Side, standard_error
 from ...selection.ranking import Component, Ranking
 from ...selection.subsets import FITTING_LIMIT
 from ..context import Findings, Model, Real, digest_of, once
-from .kept import Kept
+from .kept import KEPT_FROM, Kept, Unheld, kept_points
 from .some_pairs import Part, estimated, is_large
 
 PARTNERS = "each graph's partners in the calibrated scores"
 TOLERANCE = 0.1  # of the samples' own standard error: what estimating a score from some pairs may add
 BASELINE_TOLERANCE = 0.5  # it is near 0, where a tenth would take all pairs, and it has no say in any verdict
-KEPT_FROM = 50_000  # reference graphs
 
 
 def _kept_points(graphs: GraphSet, descriptor: Descriptor, component: Component) -> Points:
     """In single precision, as they would take gigabytes, and on disk."""
-
-    def compute() -> dict[str, np.ndarray]:
-        points = Points.of(component.points(descriptor.features(graphs)).astype(np.float32))
-        return {"rows": points.rows, "place": points.places, "counts": points.counts}
-
-    return Points(**remembered("graphs", compute, digest_of(graphs), descriptor, component))
+    key = digest_of(graphs), descriptor, component
+    return kept_points(lambda: component.points(descriptor.features(graphs)).astype(np.float32), *key)
 
 
 @once
@@ -40,8 +35,10 @@ def ranking(real: Real) -> Ranking:
     kept = [d for d in real.descriptors if d.built_in and d.name in kernel and len(graphs) >= KEPT_FROM]
     found = Ranking(kernel, {d: real.features(graphs[:2] if d in kept else graphs, [d])[d] for d in real.descriptors})
     for d, side in found.sides.items():
-        points = _kept_points(graphs, d, kernel[d.name]) if d in kept else side.points
-        found.sides[d] = Kept(points, side.metric, side.kernels)
+        if d in kept:
+            found.sides[d] = Unheld(partial(_kept_points, graphs, d, kernel[d.name]), side.metric, side.kernels)
+        else:
+            found.sides[d] = Kept(side.points, side.metric, side.kernels)
     return found
 
 
@@ -82,6 +79,24 @@ def parts(real: Real, model: Model) -> list[dict[Descriptor, Estimate]]:
 @once
 def estimates(real: Real, model: Model) -> list[Estimate]:
     return [ranking(real).combined(run) for run in parts(real, model)]
+
+
+def estimate_of_some(real: Real, model: Model, run: int, chosen: np.ndarray) -> Estimate:
+    """That of the `chosen` samples of a run.
+
+    Leaving out t samples for each one that stays adds a term in t, which the witness gives, and one of at most 2t².
+    A score that is estimated anyway is not made again for a second term that is well within its tolerance.
+    """
+    whole, graphs = estimates(real, model)[run], model.runs[run].graphs
+    t = len(graphs) / len(chosen) - 1
+    if not t:
+        return whole
+    allowed = TOLERANCE * math.sqrt(Side([whole]).sampling.variance / len(model.runs))
+    if partners(real, model) and 2 * t**2 < allowed / 4:
+        witness = whole.witness[chosen]
+        return whole._replace(mmd2=whole.mmd2 + 2 * float(whole.witness.mean() - witness.mean()), witness=witness)
+    features = taken(real.features(graphs, ranking(real).components), chosen)
+    return ranking(real).combined(parts_of(real, model, features))
 
 
 def _table(real: Real, model: Model) -> pd.DataFrame:

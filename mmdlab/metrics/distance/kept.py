@@ -1,12 +1,26 @@
-"""A reference whose own kernel sums are kept on disk, where they take long."""
+"""A reference whose rows and own kernel sums are kept on disk, where they take long."""
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from ..._compiled.kernel_sums import MANY_PAIRS
+from ..._compiled.kernel_sums import MANY_PAIRS, Points, Profiles
 from ..._utils.cache import remembered
 from ...mmd.estimator import Reference
+
+KEPT_FROM = 50_000  # reference graphs
+
+
+def kept_points(rows: Callable[[], np.ndarray], *key: Any) -> Points:
+    """The distinct ones among the `rows`, which depend on nothing but the `key`."""
+
+    def compute() -> dict[str, np.ndarray]:
+        points = Points.of(rows())
+        return {"rows": points.rows, "place": points.places, "counts": points.counts}
+
+    return Points(**remembered("graphs", compute, rows.__qualname__, *key))
 
 
 class Kept(Reference):
@@ -16,3 +30,17 @@ class Kept(Reference):
         if len(self.points.counts) ** 2 < MANY_PAIRS:
             return Reference(*parts).own
         return remembered("graphs", lambda: {"sums": Reference(*parts).own}, *parts)["sums"]
+
+
+class Unheld(Kept):
+    """One whose rows would take gigabytes. They are read from the disk whenever they are needed."""
+
+    def __init__(self, read: Callable[[], Points], metric: str, kernels: Profiles) -> None:
+        super().__init__(read(), metric, kernels)
+        self._read = read
+        del self.points
+
+    def __getattr__(self, name: str) -> Points:
+        if name != "points":
+            raise AttributeError(name)
+        return self._read()

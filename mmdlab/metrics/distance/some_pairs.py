@@ -34,10 +34,14 @@ def is_large(m: int, n: int) -> bool:
     return (m + n) ** 2 / 2 >= MANY_PAIRS
 
 
-def _squares(x: Points, y: Points) -> np.ndarray:
-    """Σ_j ‖x_i − y_j‖² for each i."""
-    x_norms, y_norms = (np.einsum("ij,ij->i", each.rows, each.rows) for each in (x, y))
-    return (y.counts.sum() * x_norms + y.counts @ y_norms - 2 * (x.rows @ (y.counts @ y.rows)))[x.place]
+def _squares(x: Points, y: Points) -> tuple[np.ndarray, np.ndarray]:
+    """Σ_j ‖x_i − y_j‖² for each i, and Σ_i for each j."""
+    sides = [(each, np.einsum("ij,ij->i", each.rows, each.rows)) for each in (x, y)]
+    across, down = (
+        (b.counts.sum() * a_norms + b.counts @ b_norms - 2 * (a.rows @ (b.counts @ b.rows)))[a.place]
+        for (a, a_norms), (b, b_norms) in (sides, sides[::-1])
+    )
+    return across, down
 
 
 class Sampled(Reference):
@@ -71,8 +75,9 @@ class Sampled(Reference):
         # No two sums may share their groups, as the errors of both would then go together.
         rng = np.random.default_rng([self.seed, m, n, y is x, len(self.partners)])
         slope = self._slope(x, y)
-        across, down = zip(*(self._rest(x, y, slope, groups, rng) for _ in range(2)), strict=True)
-        return np.array(across) + slope * _squares(x, y), np.array(down) + slope * _squares(y, x)
+        sides = zip(*(self._rest(x, y, slope, groups, rng) for _ in range(2)), _squares(x, y), strict=True)
+        across, down = (np.array(draws) + slope * squares for *draws, squares in sides)
+        return across, down
 
     def _slope(self, x: Points, y: Points) -> float:
         """Of the kernel against the squared distance. It comes from fixed rows, so that it brings no bias."""
@@ -94,8 +99,9 @@ class Sampled(Reference):
             a = Points(x.rows[ours], slice(None), np.ones(len(ours)))
             b = a if y is x else Points(y.rows[theirs], slice(None), np.ones(len(theirs)))
             (across,), (down,) = kernel_sums(a, b, self.metric, self.kernels)
-            across = (across - slope * _squares(a, b)) * (len(y_places) - itself) / (len(theirs) - itself)
-            return across, (down - slope * _squares(b, a)) * (len(x_places) - itself) / (len(ours) - itself)
+            a_squares, b_squares = _squares(a, b)
+            across = (across - slope * a_squares) * (len(y_places) - itself) / (len(theirs) - itself)
+            return across, (down - slope * b_squares) * (len(x_places) - itself) / (len(ours) - itself)
 
         across, down = np.empty(len(x_places)), np.empty(len(y_places))
         for ours, theirs, sums in zip(x_groups, y_groups, thread_map(meet, range(groups)), strict=True):
@@ -119,6 +125,11 @@ def _drawn(part: Part, work: float, seed: int) -> tuple[Estimate, Estimate, list
     return combined(both, [1, 1]), noise, side.partners
 
 
+def _added(noise: Estimate) -> float:
+    """The error of the total, at most. Each pair's noise is in both its graphs' sums, and would count twice."""
+    return standard_error(Side([noise])) / math.sqrt(2)
+
+
 def estimated(parts: Sequence[Part], tolerance: float, seed: int) -> tuple[list[Estimate], int]:
     """Each part's estimate, and the most graphs that one met in a sum that is not exact, or 0.
 
@@ -130,10 +141,10 @@ def estimated(parts: Sequence[Part], tolerance: float, seed: int) -> tuple[list[
     while True:
         means, noises, partners = zip(*found, strict=True)
         allowed = tolerance * math.sqrt(Side([combined(means, weights.tolist())]).sampling.variance)
-        if standard_error(Side([combined(noises, weights.tolist())])) <= allowed:
+        if _added(combined(noises, weights.tolist())) <= allowed:
             return list(means), max(chain(*partners), default=0)
         # The variance falls as the work grows, so the cheapest remedy gives each part work in proportion to its noise.
-        added = np.array([standard_error(Side([noise])) for noise in noises]) * weights / weights.sum()
+        added = np.array([*map(_added, noises)]) * weights / weights.sum()
         noise = added * np.sqrt(work)
         factors = (
             (noise * noise.sum() / work).clip(max=LARGEST_STEP * allowed**2) / allowed**2 if allowed else added > 0

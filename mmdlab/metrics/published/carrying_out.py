@@ -10,14 +10,13 @@ from ...descriptors.registry import built_in
 from ...graphs import GraphSet
 from ...kernels import KERNELS, distances, stack
 from ...mmd.estimator import Estimate, Reference, mmd2_of_sums, profiles, range_bandwidths, range_mmd2
-from ..distance.kept import Kept
+from ..distance.kept import KEPT_FROM, Kept, kept_points
 from .protocols import Protocol
 
-BATCH = 50_000  # training graphs that are described at a time, and the distinct rows after which no more are
-HELD_BELOW = 100_000  # reference graphs; the rows of more take gigabytes, so they are made again for each run
+BATCH = 50_000  # real graphs that are described at a time, and the distinct rows after which no more are
 
 
-def _side(rows: np.ndarray, measure: Measure) -> Reference:
+def _side(rows: np.ndarray | Points, measure: Measure) -> Reference:
     shape, metric, _ = KERNELS[measure.kernel]
     return Kept(rows, metric, profiles(shape, [measure.bandwidth]))
 
@@ -36,17 +35,29 @@ class Scorer:
         self.protocol, self.reference = protocol, reference
         self.own = {descriptor.name: descriptor for descriptor in (*own, *protocol.descriptors)}
         fixed = [measure for measure in protocol.measures if measure.descriptor not in protocol.pooled]
-        held = fixed if len(reference) < HELD_BELOW else []
+        held = fixed if len(reference) < KEPT_FROM else []
         self.sides = {measure: _side(self._rows(reference, measure), measure) for measure in held}
 
+    def _descriptor(self, measure: Measure) -> Descriptor:
+        return self.own.get(measure.descriptor) or built_in(measure.descriptor)
+
     def _rows(self, graphs: GraphSet, measure: Measure) -> np.ndarray:
-        descriptor = self.own.get(measure.descriptor) or built_in(measure.descriptor)
-        return descriptor.rows(graphs, measure.bins, self.protocol.epsilon)
+        return self._descriptor(measure).rows(graphs, measure.bins, self.protocol.epsilon)
+
+    def _of_large_reference(self, measure: Measure) -> Reference:
+        """Its rows would take gigabytes, so each run reads them from the disk."""
+        from ..context import digest_of  # which is slow to import
+
+        descriptor = self._descriptor(measure)
+        if not descriptor.built_in:
+            return _side(self._rows(self.reference, measure), measure)
+        key = digest_of(self.reference), descriptor, measure.bins, self.protocol.epsilon
+        batches = (self.reference[start : start + BATCH] for start in range(0, len(self.reference), BATCH))
+        return _side(kept_points(lambda: stack([self._rows(batch, measure) for batch in batches]), *key), measure)
 
     def both_sides(self, samples: GraphSet, measure: Measure) -> tuple[Reference, np.ndarray]:
         if measure.descriptor not in self.protocol.pooled:
-            side = self.sides.get(measure) or _side(self._rows(self.reference, measure), measure)
-            return side, self._rows(samples, measure)
+            return self.sides.get(measure) or self._of_large_reference(measure), self._rows(samples, measure)
         real, other = np.split(self._rows(GraphSet.join([self.reference, samples]), measure), [len(self.reference)])
         return _side(real, measure), other
 

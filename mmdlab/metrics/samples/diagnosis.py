@@ -5,12 +5,15 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from ..._utils.cache import remembered
 from ...descriptors import eigenvalues, node_clustering
 from ...graphs import GraphSet, Labels
+from ...identity import arrays_digest
 from ...kinds.record import Properties
 from ...kinds.registry import kinds_of
 from ...mmd.permutation import N_RESAMPLES, labelings, pvalue
 from ..context import Findings, Model, Real
+from ..distance.kept import KEPT_FROM
 from .repeats import families, repeats
 
 MOST_REPEATS = 1.1  # samples that are worth one draw
@@ -101,6 +104,23 @@ def _welch(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.abs(gap) / np.sqrt(left / (m * (m - 1)) + right / (n * (n - 1)) + 1e-6)
 
 
+def _labelings(m: int, n: int, rng: np.random.Generator) -> np.ndarray:
+    """Beside a large reference, drawing the samples' places is much quicker than shuffling all."""
+    if m < KEPT_FROM:
+        return labelings((m, n), N_RESAMPLES, rng)
+    rows = np.zeros((1 + N_RESAMPLES, m + n), np.int8)
+    rows[0, m:] = 1
+    for row in rows[1:]:
+        row[rng.choice(m + n, n, replace=False, shuffle=False)] = 1
+    return rows
+
+
+def _of_reference(graphs: GraphSet) -> Properties:
+    if len(graphs) < KEPT_FROM:
+        return structure(graphs)
+    return remembered("graphs", lambda: structure(graphs), arrays_digest(graphs))
+
+
 def _merged(groups: Iterable[Properties]) -> Properties:
     return {name: values for group in groups for name, values in group.items()}
 
@@ -122,7 +142,7 @@ def diagnose(reference: GraphSet, samples: GraphSet, rng: np.random.Generator) -
     m, n = len(reference), len(samples)
     both = GraphSet.join([reference, samples])
     groups = {kind: list(kind.properties(both)) for kind in kinds_of(reference)}
-    sides = structure(reference), structure(samples)
+    sides = _of_reference(reference), structure(samples)
     columns = {name: np.concatenate([side[name] for side in sides]) for name in sides[0]}
     columns |= _merged(group for kind in groups if kind.spreads for group in groups[kind])
     columns |= {f"spread of {name}": _spreads(values, m) for name, values in columns.items()}
@@ -139,7 +159,7 @@ def diagnose(reference: GraphSet, samples: GraphSet, rng: np.random.Generator) -
     varies = spread > 1e-8 * np.abs(values).max(axis=0)
     values -= values.mean(axis=0)
     values /= np.where(varies, spread, np.inf)
-    statistics = _welch(labelings((m, n), N_RESAMPLES, rng), values)
+    statistics = _welch(_labelings(m, n, rng), values)
     table = pd.DataFrame(
         {
             "property": list(columns),

@@ -12,11 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...descriptors.record import taken
 from ...mmd.estimator import Estimate
 from ...mmd.relative import Side, standard_error
 from ..context import Findings, Model, Real, once
-from ..distance.calibrated_mmd import estimates, parts_of, ranking
+from ..distance.calibrated_mmd import estimate_of_some, estimates
 from ..samples.novelty import qualities
 from ..samples.overlap import chance_overlap
 from ..samples.repeats import design_effect, families
@@ -108,11 +107,8 @@ def side_of(
 @once
 def overall(real: Real, model: Model) -> Side:
     """Each run's overall score, with what the relative test needs."""
-    runs, marked = list(estimates(real, model)), marks(real, model)
-    for i, (run, each) in enumerate(zip(model.runs, marked, strict=True)):
-        if len(each.kept) < len(run.graphs):
-            features = real.features(run.graphs, ranking(real).components)
-            runs[i] = ranking(real).combined(parts_of(real, model, taken(features, each.kept)))
+    marked = marks(real, model)
+    runs = [estimate_of_some(real, model, run, each.kept) for run, each in enumerate(marked)]
     kept = [family[each.kept] for family, each in zip(families(real, model), marked, strict=True)]
     return side_of(runs, marked, design_effect(real, np.concatenate(kept)))
 
