@@ -20,7 +20,6 @@ from .keys import Key, environment
 from .progress import progress
 from .reads import if_unchanged, noting_reads
 from .source import Unknown
-from .threads import one_blas_thread
 from .workers import on_cluster, on_cores
 
 Cell = Mapping[str, Any]
@@ -119,6 +118,8 @@ def _swept(
     done = {i: result for i, file in enumerate(files) if (result := if_unchanged(load(file)))}
     tasks = [partial(_run, i, function, cell, code) for i, cell in enumerate(cells) if i not in done]
     if tasks:
+        from .threads import one_blas_thread  # a worker needs none of the libraries that it imports
+
         told: set[str] = set()
         arriving = on_cluster(tasks, scheduler) if scheduler else on_cores(tasks, prefer, code.modules if code else {})
         with closing(arriving), one_blas_thread():

@@ -3,17 +3,21 @@
 import ctypes
 import platform
 import sys
-from collections.abc import Callable, Generator, Sequence
+import threading
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from typing import Any, TypeVar
 
-from . import forks
 from .errors import InputError
 
 T = TypeVar("T")
+_thread = threading.local()
 
 
 def on_cores(tasks: Sequence[Callable[[], T]], prefer: str, modules: dict[str, str]) -> Generator[T, None, None]:
     """joblib uses its processes again, unless the hashes of the `modules` that they import have changed."""
+    from . import forks  # a worker needs none of the libraries that it imports
+
     if prefer == "threads" and forks.allowed:
         yield from forks.fork_map(lambda task: task(), tasks)
         return
@@ -28,7 +32,43 @@ def on_cores(tasks: Sequence[Callable[[], T]], prefer: str, modules: dict[str, s
     parallel = joblib.Parallel(
         n_jobs=-1, prefer=prefer, batch_size=1, max_nbytes=None, return_as="generator_unordered", **restart
     )
-    yield from parallel(joblib.delayed(task)() for task in tasks)
+    with closing(parallel(joblib.delayed(task)() for task in tasks)) as results:
+        for result in results:
+            if hasattr(_thread, "stop") and _thread.stop.is_set():
+                raise InterruptedError
+            yield result
+
+
+@contextmanager
+def meanwhile(work: Callable[[], object] | None) -> Iterator[None]:
+    """Do `work`, which mostly waits for worker processes, in a thread. The block waits for it, or ends it by failing.
+
+    That only ever saves time: whoever needs what it has left undone does that, and raises any error.
+    """
+    from . import forks
+    from .threads import one_blas_thread
+
+    if work is None or forks.allowed:  # a process with threads cannot fork safely
+        yield
+        return
+    import joblib
+
+    stop, (backend, _) = threading.Event(), joblib.parallel.get_active_backend()
+
+    def run() -> None:
+        _thread.stop = stop
+        with suppress(BaseException), joblib.parallel_config(backend):
+            work()
+
+    thread = threading.Thread(target=run)
+    with one_blas_thread():  # for the whole block, so that no rounding depends on when the thread ends
+        thread.start()
+        try:
+            yield
+            thread.join()
+        finally:
+            stop.set()
+            thread.join()
 
 
 def return_freed_memory() -> None:

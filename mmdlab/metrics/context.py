@@ -2,7 +2,8 @@
 
 A metric is a file in this folder, named in `registry.py`. It defines `for_model(real, model)`, or
 `for_all(real, models)`, or both. Each returns `Findings`. It may also define `ahead(real, models)`, which lists long
-work on the real graphs alone that another core can begin: a `lasting` function with its further arguments.
+work on the real graphs alone that another core can begin: a `lasting` function with its further arguments. And it may
+define `preparing(real, model)`, which gives work for worker processes to do while the other metrics run, or None.
 """
 
 import json

@@ -121,7 +121,9 @@ def ratios(wheel: Path, earlier: Path, share: float) -> None:
         timings(wheel, earlier, share, runs[:2]),
         timings(wheel, Path(mmdlab.__file__).parents[1], share, runs),
     )
-    now[2] = {"seconds": now[0]["seconds"] + now[2]["seconds"], "gb": max(now[0]["gb"], now[2]["gb"])}
+    # What gran does once for the real graphs is what its first model took beyond its second.
+    once_more = max(now[2]["seconds"] - now[3]["seconds"], 0)
+    now[2] = {"seconds": now[0]["seconds"] + once_more, "gb": max(now[0]["gb"], now[2]["gb"])}
     names = "First model", "Further model", "First model under gran", "Further model under gran"
     for name, old, new in zip(names, before * 2, now, strict=True):
         click.echo(
@@ -129,9 +131,9 @@ def ratios(wheel: Path, earlier: Path, share: float) -> None:
             f"{old['gb']:.1f} GB: {old['seconds'] / new['seconds']:.1f} times as fast"
         )
     click.echo(
-        "The ratios under gran are lower bounds. The earlier release is not timed under gran, where it does the same "
-        "work and also sums over all pairs of training graphs. And the time of the first model under gran is that of "
-        "two runs: the first model's, and its own on the cache that this left."
+        "The earlier release is not timed under gran, where it does the same work and also sums over all pairs of "
+        "training graphs, so those ratios are lower bounds. The time of the first model under gran is put together: "
+        "it is the first model's, plus what a model under gran took on that cache beyond the next one."
     )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 from ..._utils.errors import InputError
 from ...graphs import GraphSet
 from ...metrics.context import Findings, Model, Real, once
+from .chemistry import chunks
 from .chemistry.chunks import of_all, pack_text
 from .chemistry.libraries import has_rdkit, rdkit_version
 from .metrics import METRICS, RATES, measured, samples_of
@@ -85,6 +87,21 @@ def _baseline(real: Real, total: int, valid: int) -> dict[str, float]:
     how = source, _wanted(real), real.seed, total, valid
     kept = of_all(lambda: _drawn_scores(real, total, valid), reference.molecules.texts, "real", *how, keep=True)
     return _real_rates(real) | {name: float(value) for name, value in kept.items()}
+
+
+def preparing(real: Real, model: Model) -> Callable[[], None] | None:
+    """What the scores need of large runs."""
+    sets = [real.reference, real.train, *model.runs]
+    if any(each and each.given.smiles is None for each in sets) or not (_scores(real) and has_rdkit()):
+        return None
+    runs = [samples_of(run.given, model.name, keep=False) for run in model.runs]
+    large = [samples for samples in runs if len(samples.molecules) >= chunks.PARALLEL_FROM]
+
+    def work() -> None:
+        for samples in large:
+            samples.summarise(_scores(real))
+
+    return work if large else None
 
 
 def for_model(real: Real, model: Model) -> Findings:

@@ -2,11 +2,13 @@ import math
 import os
 import subprocess
 import sys
+import threading
 from collections import Counter
 from itertools import product
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from rdkit import Chem, DataStructs
 from rdkit.Chem import QED, rdFingerprintGenerator, rdMolDescriptors
@@ -281,6 +283,41 @@ def test_chemnet_reads_a_molecule_once_and_a_large_references_gaussian_is_cached
     fitted.clear()
     assert fcd() == pytest.approx(expected, rel=1e-4)
     assert fitted and 20 not in fitted
+
+
+def test_large_runs_are_described_once_beside_the_other_metrics_with_the_same_results(drugs, monkeypatch):
+    import joblib
+
+    mixed, threads = np.random.default_rng(0).permutation(drugs), []
+
+    def evaluated():
+        reference, samples = map(as_graphs, np.split(mixed, [12, 32])[:2])
+        threads.clear()
+        with joblib.parallel_config(backend="threading"):
+            return evaluate(reference, {"a": samples}, molecule_metrics=["fcd", "qed", "kl"])
+
+    def noted(function, lines, *more, **options):
+        threads.extend([threading.current_thread()] * (len(lines) == 20))
+        return chunks.in_chunks(function, lines, *more, **options)
+
+    for module in (features, formulas):
+        monkeypatch.setattr(module, "in_chunks", noted)
+    expected = evaluated()
+    assert threads == [threading.main_thread()] * 3  # the features, ChemNet, and the KL score's properties
+    for name, value in {"CHUNK": 2, "MOST_CHUNKS": 4, "PARALLEL_FROM": 16}.items():
+        monkeypatch.setattr(chunks, name, value)
+    found = evaluated()
+    assert len(threads) == 3 and threading.main_thread() not in threads
+    pd.testing.assert_frame_equal(found.summary, expected.summary, rtol=1e-4)
+
+
+def test_the_kl_score_ignores_stereochemistry_and_isotopes(drugs):
+    marked, plain = (
+        ["C[C@H](N)O", "C[C@@H](N)O", "C/C=C/CO", "[13CH3]CCl", "[2H]OC"],
+        ["CC(N)O", "CC=CCO", "CCCl", "CO"],
+    )
+    scores = [molecule_metrics(drugs[::7], [*drugs[1::9], *more], metrics=["kl"])["kl"] for more in (marked, plain)]
+    assert scores[0] == pytest.approx(scores[1], rel=1e-12)
 
 
 def test_chemnet_reads_past_a_dot():

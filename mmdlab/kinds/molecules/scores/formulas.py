@@ -10,6 +10,7 @@ import numpy as np
 from scipy.stats import wasserstein_distance
 
 from ...._utils.frechet import Gaussian, frechet, gaussian
+from ...._utils.workers import return_freed_memory
 from ..chemistry.chunks import in_chunks, of_all
 from ..chemistry.features import MoleculeSet
 from . import Undefined, chemnet, guacamol, nspdk
@@ -20,13 +21,14 @@ ON_DISK_FROM = 100_000  # molecules
 
 
 class Score(NamedTuple):
-    """A function of the reference and the samples, and the features that it asks both for."""
+    """A function of the reference and the samples, the features that it asks both for, and its longest step."""
 
     function: Callable[[MoleculeSet, MoleculeSet], float]
     features: tuple[str, ...]
+    summary: Callable[[MoleculeSet], object] | None = None
 
 
-def _once(function: Callable[[MoleculeSet], T], molecules: MoleculeSet) -> T:
+def once(function: Callable[[MoleculeSet], T], molecules: MoleculeSet) -> T:
     """What a whole set yields is kept with it, so that the next model pays only for itself."""
     if function not in molecules.memo:
         molecules.memo[function] = function(molecules)
@@ -37,8 +39,15 @@ def activations(molecules: MoleculeSet) -> np.ndarray:
     """They take 2 kB a molecule, so only a set that is drawn from has them among its features."""
     if "chemnet" in molecules.features:
         return molecules["chemnet"]
-    chunks = in_chunks(chemnet.activations, molecules["smiles"], f"ChemNet on {molecules.name}", keep=molecules.keep)
-    return np.concatenate([chunk["chemnet"] for chunk in chunks])
+    smiles, label = molecules["smiles"], f"ChemNet on {molecules.name}"
+    chunks = in_chunks(chemnet.activations, smiles, label, keep=molecules.keep)
+    rows, end = np.empty((len(smiles), chunks[0]["chemnet"].shape[1]), np.float32), len(smiles)
+    while chunks:  # each gives its room to the whole
+        part = chunks.pop()["chemnet"]
+        rows[end - len(part) : end], end = part, end - len(part)
+        if len(chunks) % 32 == 31:
+            return_freed_memory()
+    return rows
 
 
 def _gaussian(molecules: MoleculeSet) -> Gaussian:
@@ -54,7 +63,7 @@ def _gaussian(molecules: MoleculeSet) -> Gaussian:
 
 
 def _fcd(reference: MoleculeSet, samples: MoleculeSet) -> float:
-    return frechet(_once(_gaussian, samples), _once(_gaussian, reference))
+    return frechet(once(_gaussian, samples), once(_gaussian, reference))
 
 
 def _mean_features(molecules: MoleculeSet) -> np.ndarray:
@@ -70,7 +79,7 @@ def _listed_features(molecules: MoleculeSet) -> np.ndarray:
 
 def _nspdk(reference: MoleculeSet, samples: MoleculeSet) -> float:
     # A vast set's features take hundreds of megabytes, and a moment to read again.
-    entries = _listed_features(reference) if len(reference) >= ON_DISK_FROM else _once(_listed_features, reference)
+    entries = _listed_features(reference) if len(reference) >= ON_DISK_FROM else once(_listed_features, reference)
     return nspdk.mmd2(entries, _mean_features(samples))
 
 
@@ -83,11 +92,11 @@ def _within(molecules: MoleculeSet) -> Similarities:
 
 
 def _intdiv(reference: MoleculeSet, samples: MoleculeSet) -> float:
-    return float(1 - _once(_within, samples).mean.mean())
+    return float(1 - once(_within, samples).mean.mean())
 
 
 def _intdiv2(reference: MoleculeSet, samples: MoleculeSet) -> float:
-    return float(1 - np.sqrt(_once(_within, samples).mean_square).mean())
+    return float(1 - np.sqrt(once(_within, samples).mean_square).mean())
 
 
 def _fragment_counts(molecules: MoleculeSet) -> Counter[str]:
@@ -101,7 +110,7 @@ def _scaffold_counts(molecules: MoleculeSet) -> Counter[str]:
 
 
 def _cosine(counted: Callable[[MoleculeSet], Counter[str]], reference: MoleculeSet, samples: MoleculeSet) -> float:
-    real, made = _once(counted, reference), counted(samples)
+    real, made = once(counted, reference), counted(samples)
     squares = (sum(count * count for count in counts.values()) for counts in (real, made))
     return sum(count * real[key] for key, count in made.items()) / math.sqrt(math.prod(squares))
 
@@ -114,12 +123,12 @@ def _wasserstein(feature: str, reference: MoleculeSet, samples: MoleculeSet) -> 
 
 
 def _kl(reference: MoleculeSet, samples: MoleculeSet) -> float:
-    found = guacamol.divergences(_once(guacamol.of_reference, reference), guacamol.of_samples(samples))
+    found = guacamol.divergences(once(guacamol.of_reference, reference), once(guacamol.of_samples, samples))
     return float(np.exp(-np.array(found)).mean())
 
 
 SCORES = {
-    "fcd": Score(_fcd, ("smiles",)),
+    "fcd": Score(_fcd, ("smiles",), _gaussian),
     "nspdk": Score(_nspdk, ("atoms", "bonds")),
     "snn": Score(_snn, ("morgan",)),
     "frag": Score(partial(_cosine, _fragment_counts), ("fragments",)),
@@ -129,5 +138,5 @@ SCORES = {
     "logp": Score(partial(_wasserstein, "logp"), ("logp",)),
     "weight": Score(partial(_wasserstein, "weight"), ("weight",)),
     "qed": Score(partial(_wasserstein, "qed"), ("qed",)),
-    "kl": Score(_kl, ("flat",)),
+    "kl": Score(_kl, ("smiles",), guacamol.of_samples),
 }

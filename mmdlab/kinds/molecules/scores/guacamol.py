@@ -6,6 +6,7 @@ import numpy as np
 from scipy.stats import entropy, gaussian_kde
 
 from ..chemistry.features import MoleculeSet
+from ..chemistry.identity import without_stereo
 from . import Undefined
 from .tanimoto import similarities
 
@@ -21,19 +22,20 @@ class Properties(NamedTuple):
 
 
 def of_reference(molecules: MoleculeSet) -> Properties:
-    smiles = molecules["flat"]
+    smiles = molecules["smiles"]
     if len(smiles) > LIMIT:
         smiles = smiles[np.random.RandomState(42).choice(len(smiles), LIMIT, replace=False)]  # GuacaMol's own draw
     return _properties(smiles, molecules)
 
 
 def of_samples(molecules: MoleculeSet) -> Properties:
-    return _properties(molecules["flat"], molecules)
+    return _properties(molecules["smiles"], molecules)
 
 
 def _properties(smiles: np.ndarray, source: MoleculeSet) -> Properties:
     features, name = ("continuous", "discrete", "wide_morgan"), source.name
-    distinct = MoleculeSet.read(list(dict.fromkeys(smiles))[:LIMIT], name, features, keep=source.keep)
+    flat = without_stereo(smiles, keep=source.keep)
+    distinct = MoleculeSet.read(list(dict.fromkeys(flat))[:LIMIT], name, features, keep=source.keep)
     nearest = similarities(distinct["wide_morgan"], distinct["wide_morgan"], skip_self=True).largest
     continuous = np.column_stack((distinct["continuous"], nearest))
     if np.isclose(continuous, continuous[0], rtol=1e-9, atol=1e-12).all(axis=0).any():

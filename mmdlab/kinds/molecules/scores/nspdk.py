@@ -40,13 +40,14 @@ def mean_features(atoms: np.ndarray, bonds: np.ndarray) -> np.ndarray:
 
 
 def listed(table: np.ndarray) -> np.ndarray:
-    """The entries alone, without the free places. They take the table's own room, which may be large."""
+    """The entries alone, without the free places. The table, which may be large, is cut down to them."""
     used = 0
     for start in range(0, len(table), BATCH):
         places = table[start : start + BATCH]
         entries = places[places["value"] != 0]
         table[used : used + len(entries)], used = entries, used + len(entries)
-    return table[:used]
+    table.resize(used, refcheck=False)
+    return table
 
 
 def mmd2(entries: np.ndarray, table: np.ndarray) -> float:

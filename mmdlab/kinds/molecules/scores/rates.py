@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -16,7 +17,7 @@ from ..chemistry.identity import Detail, at_detail, could_be, shared_detail, wit
 from ..chemistry.smiles import count_atoms
 from ..chemistry.valence import RULES, correct, judge
 from . import Undefined, chemnet
-from .formulas import SCORES, activations
+from .formulas import SCORES, activations, once
 
 # Some of RDKit's descriptors take time that grows with the cube of the size.
 MAX_ATOMS = 1_000
@@ -96,6 +97,13 @@ class Samples:
         if scores:
             self._check_sizes()
             self.molecules.compute(features_for(scores))
+
+    def summarise(self, scores: Sequence[str]) -> None:
+        """Do the long work that the scores need of these samples alone."""
+        self.prepare(scores)
+        for summary in filter(None, (SCORES[score].summary for score in scores)):
+            with suppress(Undefined):
+                once(summary, self.molecules)
 
     def prepare_for_draws(self, scores: Sequence[str]) -> None:
         """Hold all that the scores need of each molecule, so that what `take` gives need not compute it again."""

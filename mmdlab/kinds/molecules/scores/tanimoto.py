@@ -17,7 +17,7 @@ class Similarities(NamedTuple):
 
 
 def similarities(queries: np.ndarray, stock: np.ndarray, *, skip_self: bool = False) -> Similarities:
-    """T = shared bits / bits in either, and 1 for two empty fingerprints. Both are rows of 64-bit words.
+    """T = shared bits / bits in either, and 1 for two empty fingerprints. Both are rows of 4k 64-bit words.
 
     With `skip_self`, the two are the same set, and a molecule's similarity to itself counts as 0.
     """

@@ -25,24 +25,23 @@ def search(
         tile, bits = tiles[t], stock_bits[t * TILE : (t + 1) * TILE]
         for q in range(first, last):
             shared[:] = 0
-            for w in range(queries.shape[1]):
-                word = queries[q, w]
-                if word:
-                    for s in range(TILE):
-                        shared[s] += ones(word & tile[w, s])
+            for w in range(0, queries.shape[1], 4):
+                a, b, c, d = queries[q, w], queries[q, w + 1], queries[q, w + 2], queries[q, w + 3]
+                for s in range(TILE):
+                    half = ones(a & tile[w, s]) + ones(b & tile[w + 1, s])
+                    shared[s] += half + ones(c & tile[w + 2, s]) + ones(d & tile[w + 3, s])
             own = query_bits[q]
             for s in range(len(bits)):
                 either = own + bits[s] - shared[s]
                 values[s] = shared[s] / either if either else 1.0
             if skip_self and q // TILE == t:
                 values[q % TILE] = 0
-            largest, total, squares = found[0, q], 0.0, 0.0
+            largest, higher, total, squares = found[0, q], 0, 0.0, 0.0
             for s in range(len(bits)):
                 total += values[s]
                 squares += values[s] * values[s]
-            for s in range(len(bits)):
-                if values[s] > largest:
-                    largest = values[s]
-            found[0, q] = largest
+                higher += values[s] > largest
+            if higher:  # which is rare, and a maximum is not vectorised
+                found[0, q] = values[: len(bits)].max()
             found[1, q] += total
             found[2, q] += squares
