@@ -32,32 +32,38 @@ def on_cores(tasks: Sequence[Callable[[], T]], prefer: str, modules: dict[str, s
     parallel = joblib.Parallel(
         n_jobs=-1, prefer=prefer, batch_size=1, max_nbytes=None, return_as="generator_unordered", **restart
     )
-    with closing(parallel(joblib.delayed(task)() for task in tasks)) as results:
-        for result in results:
-            if hasattr(_thread, "stop") and _thread.stop.is_set():
-                raise InterruptedError
-            yield result
+    waited_for, stop = getattr(_thread, "signals", (None, None))
+    while tasks:
+        # More tasks than cores would push one another out of the processor's caches, which costs a fifth.
+        count = max(joblib.cpu_count() - 1, 1) if waited_for and not waited_for.is_set() else len(tasks)
+        now, tasks = tasks[:count], tasks[count:]
+        with closing(parallel(joblib.delayed(task)() for task in now)) as results:
+            for result in results:
+                if stop and stop.is_set():
+                    raise InterruptedError
+                yield result
 
 
 @contextmanager
 def meanwhile(work: Callable[[], object] | None) -> Iterator[None]:
-    """Do `work`, which mostly waits for worker processes, in a thread. The block waits for it, or ends it by failing.
+    """Do `work`, which mostly waits for worker processes, in a thread, and leave one core to the block.
 
-    That only ever saves time: whoever needs what it has left undone does that, and raises any error.
+    The block then waits for the work, or ends it by failing. This only ever saves time: whoever needs what the work
+    has left undone does that, and raises any error.
     """
     from . import forks
-    from .threads import one_blas_thread
+    from .threads import lending_cores, one_blas_thread
 
     if work is None or forks.allowed:  # a process with threads cannot fork safely
         yield
         return
     import joblib
 
-    stop, (backend, _) = threading.Event(), joblib.parallel.get_active_backend()
+    waited_for, stop, (backend, _) = threading.Event(), threading.Event(), joblib.parallel.get_active_backend()
 
     def run() -> None:
-        _thread.stop = stop
-        with suppress(BaseException), joblib.parallel_config(backend):
+        _thread.signals = waited_for, stop
+        with suppress(BaseException), joblib.parallel_config(backend), lending_cores():
             work()
 
     thread = threading.Thread(target=run)
@@ -65,6 +71,7 @@ def meanwhile(work: Callable[[], object] | None) -> Iterator[None]:
         thread.start()
         try:
             yield
+            waited_for.set()
             thread.join()
         finally:
             stop.set()

@@ -36,7 +36,7 @@ def ranking(real: Real) -> Ranking:
     found = Ranking(kernel, {d: real.features(graphs[:2] if d in kept else graphs, [d])[d] for d in real.descriptors})
     for d, side in found.sides.items():
         if d in kept:
-            found.sides[d] = Unheld(partial(_kept_points, graphs, d, kernel[d.name]), side.metric, side.kernels)
+            found.sides[d] = Unheld(partial(_kept_points, graphs, d, kernel[d.name]), len(graphs), side)
         else:
             found.sides[d] = Kept(side.points, side.metric, side.kernels)
     return found

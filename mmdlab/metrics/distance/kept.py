@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._compiled.kernel_sums import MANY_PAIRS, Points, Profiles
+from ..._compiled.kernel_sums import MANY_PAIRS, Points
 from ..._utils.cache import remembered
 from ...mmd.estimator import Reference
 
@@ -35,9 +35,9 @@ class Kept(Reference):
 class Unheld(Kept):
     """One whose rows would take gigabytes. They are read from the disk whenever they are needed."""
 
-    def __init__(self, read: Callable[[], Points], metric: str, kernels: Profiles) -> None:
-        super().__init__(read(), metric, kernels)
-        self._read = read
+    def __init__(self, read: Callable[[], Points], size: int, few: Reference) -> None:
+        super().__init__(few.points, few.metric, few.kernels)
+        self._read, self.size = read, size
         del self.points
 
     def __getattr__(self, name: str) -> Points:

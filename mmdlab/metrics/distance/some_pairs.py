@@ -86,6 +86,13 @@ class Sampled(Reference):
         squares = block_distances(a, b, "euclidean").ravel() ** 2
         return float(np.cov(values, squares, ddof=0)[0, 1] / squares.var()) if squares.var() > 1e-18 else 0.0
 
+    def _rounded(self, a: Points, b: Points) -> tuple[Points, Points]:
+        """In single precision, if the reference is kept so. Products then take half as long."""
+        if self.points.rows.dtype != np.float32:
+            return a, b
+        first = a._replace(rows=a.rows.astype(np.float32))
+        return first, first if b is a else b._replace(rows=b.rows.astype(np.float32))
+
     def _rest(
         self, x: Points, y: Points, slope: float, groups: int, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -98,7 +105,7 @@ class Sampled(Reference):
             ours, theirs = x_places[x_groups[group]], y_places[y_groups[group]]
             a = Points(x.rows[ours], slice(None), np.ones(len(ours)))
             b = a if y is x else Points(y.rows[theirs], slice(None), np.ones(len(theirs)))
-            (across,), (down,) = kernel_sums(a, b, self.metric, self.kernels)
+            (across,), (down,) = kernel_sums(*self._rounded(a, b), self.metric, self.kernels)
             a_squares, b_squares = _squares(a, b)
             across = (across - slope * a_squares) * (len(y_places) - itself) / (len(theirs) - itself)
             return across, (down - slope * b_squares) * (len(x_places) - itself) / (len(ours) - itself)
