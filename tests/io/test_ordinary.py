@@ -172,6 +172,11 @@ def test_edge_lists_with_printed_values(read, weight):
     assert list(found[0].edges(data=True)) == [(0, 1, {"weight": float(weight), "label": "f(x)"})]
 
 
+def test_edge_lists_with_printed_names(read):
+    text = "0 2 {'type': rdkit.Chem.rdchem.BondType.SINGLE, 'weight': tensor(1.e-02, device='cuda:0'), 'far': -inf}"
+    assert list(read(text, "a.edgelist")[0].edges(data=True)) == [(0, 1, {"label": "SINGLE", "weight": 0.01})]
+
+
 def written(save, content):
     save(stream := io.BytesIO(), content)
     return stream.getvalue()

@@ -14,8 +14,13 @@ from ..objects.records import EdgeList, Record
 from ..objects.tables import check_names, graphs_by_blank_lines, number_of, value_of
 from .delimited import filled
 
-# networkx writes attributes as Python prints them, such as np.float64(0.5), np.True_ or array([1, 2], dtype=int8).
-PRINTED = re.compile(r"""('[^']*'|"[^"]*")|[\w.]+(?=\()|, \w+=[^)]*|np\.(True|False)_|(-?\b(?:nan|inf)\b)""")
+# networkx writes attributes as Python prints them, such as np.float64(0.5), array([1], dtype=int8) or BondType.SINGLE.
+# This finds a text, which is kept; a function or a keyword, which is dropped; or a name, which becomes a literal.
+PRINTED = re.compile(
+    r"""('(?:[^'\\]|\\.)*+'|"[^"]*+")|[\w.]++(?=\()|, \w+=[^)]*+|(?<![\w.])(?:[A-Za-z]\w*\.)*([A-Za-z]\w*)"""
+)
+NAMES = {"True": "True", "True_": "True", "False": "False", "False_": "False", "None": "None"}
+NAMES |= {"nan": "None", "inf": "1e999"}
 NUMBERING = ([0, 1], [0, 1, 2])  # the header that pandas gives to columns with no names
 # A colon or an arrow may part a node from its neighbours. Elsewhere, a colon is part of a name.
 AFTER_NODE = re.compile(r"^([^\s:]+) *(?::(?=\s|$)|->)|^(\d+):")
@@ -76,7 +81,7 @@ def read_adjacency(text: str, options: Options) -> list[Any]:
 
 def _attributes(text: str, number: int, options: Options) -> Any:
     try:
-        literal = PRINTED.sub(lambda part: part[1] or part[2] or "None" * bool(part[3]), text)
+        literal = PRINTED.sub(lambda part: part[1] or (part[2] and NAMES.get(part[2], repr(part[2]))) or "", text)
         return {} if text == "{}" else dict(ast.literal_eval(literal))
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         problem = f"is cut short, or has attributes that are not supported: {text[:40]!r}. Save it with data=False."

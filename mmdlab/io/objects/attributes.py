@@ -29,6 +29,7 @@ NOT_TYPES = ("y", "block", "bipartite", "subset", "community")
 FEWEST_IDENTIFIERS = 8
 # Looking for attributes on every edge of a large set would slow the sets that have none.
 SURVEYED = 20_000
+MISSING = object()
 
 
 def from_array(side: str, values: Any) -> dict[str, Any]:
@@ -56,7 +57,8 @@ def joined(parts: list[Any]) -> np.ndarray | None:
     arrays = [part for part in parts if part is not None and len(part)]
     if any(part is None for part in parts) or len({part.size // len(part) for part in arrays}) != 1:
         return None
-    return np.concatenate([part.reshape(len(part), *arrays[0].shape[1:]) for part in arrays])
+    values = np.concatenate([part.reshape(len(part), *arrays[0].shape[1:]) for part in arrays])
+    return values.astype(str) if values.dtype == object else values
 
 
 def from_attributes(
@@ -68,7 +70,7 @@ def from_attributes(
         try:
             return list(map(itemgetter(key), records()))
         except KeyError:
-            return [record.get(key) for record in records()]
+            return [record.get(key, MISSING) for record in records()]
 
     def labels(key: Any) -> dict[str, Any]:
         # RDKit gives an aromatic bond the order 1.5.
@@ -91,7 +93,7 @@ def from_columns(
 ) -> dict[str, Any]:
     """Labels, features and weights, by the order of docs/formats.md.
 
-    `sample` has each attribute's first value, and `column` gives all of them, with None for one that is missing.
+    `sample` has each attribute's first value, and `column` gives all of them, with `MISSING` for any that is.
     `labels` reads an attribute as types, if it holds any. Without it, the attributes are PyG's fields.
     """
     unused, chosen, data = list(sample), options.take(f"{side}_label"), dict[str, Any]()
@@ -106,13 +108,14 @@ def from_columns(
                 data.update(found)
                 return unused.remove(key)
 
-    if side == "edge" and (weight := weight_name({key: sample[key] for key in sample if key != chosen}, options)):
+    scalars = {key: x for key, x in sample.items() if key != chosen and not (isinstance(x, np.ndarray) and x.size > 1)}
+    if side == "edge" and (weight := weight_name(scalars, options)):
         take_first([weight], lambda key: {"weights": _numbers(column(key))})
     take_first(VECTOR_NAMES[side], vectors)
     if chosen is None:
         # In PyG, the first three are targets of prediction.
         take_first(LABEL_NAMES[side][0 if labels else 3 :], labels or vectors)
-    elif chosen not in sample or any(value is None for value in column(chosen)):
+    elif chosen not in sample or any(value is MISSING for value in column(chosen)):
         remedy = f"Set {side}_label to one that all have."
         raise InputError(f"Not every {side} of {options.name} has {chosen!r}; they have {list(sample)}. {remedy}")
     else:
@@ -156,7 +159,7 @@ def _numbers(values: Any) -> np.ndarray:
             return np.ones(len(values), np.int8)  # what `from_numpy_array` gives most graphs, so worth a short cut
         return np.fromiter(values, np.float64, len(values))
     except (ValueError, TypeError):
-        return np.array([value if isinstance(value, Real) else np.nan for value in values], np.float64)
+        return np.array([value if isinstance(value, float | Real) else np.nan for value in values], np.float64)
 
 
 def _are_types(values: Iterable[Any], also: list[float]) -> bool:

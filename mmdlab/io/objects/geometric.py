@@ -10,7 +10,7 @@ from ...graphs import pointers
 from ...kinds.registry import notation
 from .arcs import Arcs, Options, is_whole
 from .arrays import Sparse, as_array, as_matrix, shape_of
-from .attributes import from_columns, joined
+from .attributes import MISSING, from_columns, joined
 from .conditions import UNFIT, from_values
 
 NOT_COLUMNS = {"edge_index", "batch", "ptr", "y", "num_nodes", "_num_nodes", "n_nodes"}
@@ -143,7 +143,7 @@ def _data(side: str, columns: dict[str, list[Any]], length: int, options: Option
 
     def column(key: str) -> Any:
         values = joined(list(map(as_array, columns[key]))) if key in whole else None
-        return [None] * length if values is None else values
+        return [MISSING] * length if values is None else values
 
     return from_columns(side, sample, column, options) if length else {}
 

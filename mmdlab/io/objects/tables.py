@@ -151,13 +151,14 @@ def read_table(titles: list[str], columns: list[Any], numbers: Sequence[int], op
             raise options.line_error(numbers[names.index("")], "has no graph or no source. Fill it in, or remove it.")
         check_names(names, numbers, options)
     others = {title: x for title, x in zip(distinct_titles(titles), columns, strict=True) if role(title) not in NAMING}
+    goal = _take(others, options.condition_name) or [""] * len(u)
     attributes = _attributes(others, options)
     if "graph" not in roles:
-        if unknown := [title for title in others if role(title) != "row"]:
+        varying = [options.condition_name] * (len({*goal} - {""}) > 1)
+        if unknown := [title for title in others if role(title) != "row"] + varying:
             remedy = "Name that column graph, or remove those columns if the table is one graph."
             raise InputError(f"{options.name} has no graph column, and one of {unknown} may be it. {remedy}")
         ids = list(graphs_by_blank_lines(numbers, options))
-    goal = _take(others, options.condition_name) or [""] * len(u)
     keys = zip(zip(_splits(others, ids, u, v, options), ids, strict=True), _paragraphs(numbers), strict=True)
     note_ignored("edge", [title for title in others if role(title) != "row"], options)
     splits: dict[str, dict[Any, list[int]]] = defaultdict(lambda: defaultdict(list))
@@ -191,6 +192,11 @@ def _with_failed(graphs: dict[Any, Any], others: set[Any], options: Options) -> 
     return [graphs.get(name) for name in (sorted([*graphs, *gaps], key=number) if gaps else graphs)]
 
 
+def _names_sets(title: str) -> bool:
+    """A step or a temperature may also describe an edge."""
+    return role(title) == "group" and not re.search("step|temperature", plain(title))
+
+
 def _take(columns: dict[str, Any], name: str | None) -> Any:
     """Take out the column of this name, in any spelling."""
     return next((columns.pop(title) for title in list(columns) if name and plain(title) == plain(name)), None)
@@ -201,7 +207,7 @@ def _attributes(others: dict[str, Any], options: Options) -> dict[str, list[Any]
     names = [options.edge_label] if options.edge_label else (*LABEL_NAMES["edge"], *VECTOR_NAMES["edge"])
     attributes = {name: list(map(value_of, cells)) for name in names if (cells := _take(others, name))}
     first = {title: number_of(next(filter(None, cells), "")) for title, cells in others.items()}
-    numeric = {title: x for title, x in first.items() if x == x and role(title) not in ("group", "row")}
+    numeric = {title: x for title, x in first.items() if x == x and role(title) != "row" and not _names_sets(title)}
     weight = next((title for title in others if role(title) == "edge_weight"), None) or weight_name(numeric, options)
     if cells := _take(others, weight):
         commas = [cell for cell in cells if "," in cell]
@@ -218,11 +224,11 @@ def _splits(others: dict[str, Any], ids: list[Any], u: list[Any], v: list[Any], 
         return len(set(zip(*columns, strict=True)))
 
     chosen: dict[str, list[str]] = {}
-    for title, cells in sorted(others.items(), key=lambda item: (role(item[0]) != "group", len(set(item[1])))):
+    for title, cells in sorted(others.items(), key=lambda item: (not _names_sets(item[0]), len(set(item[1])))):
         known = [ids, *chosen.values()]
         names, graphs = distinct(*known), distinct(cells, *known)
         # Under another title it may describe edges, unless each name has a block under each value, or edges repeat.
-        apart = role(title) == "group" and not re.search("step|temperature", plain(title))
+        apart = _names_sets(title)
         if not apart and names < graphs <= len(u) / 2:
             in_blocks = graphs == len(list(groupby(zip(cells, *known, strict=True)))) == names * distinct(cells)
             apart = in_blocks or distinct(cells, *known, u, v) - distinct(*known, u, v) > BULK * len(u)
