@@ -11,6 +11,7 @@ import numpy as np
 
 from .. import descriptors
 from .._compiled.numba_cache import COMPILING, KernelCache
+from .._utils import forks
 from .._utils.threads import thread_count
 from ..graphs import GraphSet
 from ..metrics.samples.copies import CopyIndex
@@ -26,6 +27,7 @@ def compiling_aloud(tell: Callable[[str], None]) -> Iterator[None]:
         if os.getpid() != process:  # a forked copy
             return
         tell(COMPILING)
+        forks.allowed = False  # each copy would compile the same loops
         if thread_count() > 1:
             with suppress(OSError):  # it would only have saved time
                 command, nowhere = [sys.executable, "-P", "-m", __name__], subprocess.DEVNULL

@@ -142,7 +142,7 @@ def _find_lengths(
                         open_arcs += 4 < lengths[arc] < NO_CYCLE  # without a triangle, 4 cannot be bettered
             if degree * open_arcs <= HUB * len(heads):
                 break
-            _through_hub(hub, starts, heads, opposite, removed, lengths)
+            _through_hub(np.int64(hub), starts, heads, opposite, removed, lengths)  # else it is compiled for 0 too
             removed[hub] = True
         if open_arcs:
             _search(starts, heads, opposite, removed, lengths)
