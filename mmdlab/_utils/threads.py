@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 import numba
 import numpy as np
@@ -28,7 +28,6 @@ class _State:
     lock = threading.Lock()
     callers = 0
     limit: Any = None
-    lenders: ClassVar[list[None]] = []
     local = threading.local()
 
 
@@ -72,16 +71,6 @@ def on_one_thread() -> Iterator[None]:
         _State.local.is_worker = before
 
 
-@contextmanager
-def lending_cores() -> Iterator[None]:
-    """During this block no thread of the process starts others, since worker processes have all cores but one."""
-    _State.lenders.append(None)
-    try:
-        yield
-    finally:
-        _State.lenders.pop()
-
-
 def thread_count() -> int:
     return numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 
@@ -89,7 +78,7 @@ def thread_count() -> int:
 def thread_map(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     """`map` over NUMBA_NUM_THREADS threads (all cores by default), with one BLAS thread each."""
     workers = min(len(items), thread_count())
-    if workers < 2 or _State.lenders or getattr(_State.local, "is_worker", False):
+    if workers < 2 or getattr(_State.local, "is_worker", False):
         yield from map(function, items)
         return
     with one_blas_thread(), ThreadPoolExecutor(workers, initializer=_mark_worker) as pool:

@@ -32,38 +32,38 @@ def on_cores(tasks: Sequence[Callable[[], T]], prefer: str, modules: dict[str, s
     parallel = joblib.Parallel(
         n_jobs=-1, prefer=prefer, batch_size=1, max_nbytes=None, return_as="generator_unordered", **restart
     )
-    waited_for, stop = getattr(_thread, "signals", (None, None))
-    while tasks:
-        # More tasks than cores would push one another out of the processor's caches, which costs a fifth.
-        count = max(joblib.cpu_count() - 1, 1) if waited_for and not waited_for.is_set() else len(tasks)
-        now, tasks = tasks[:count], tasks[count:]
-        with closing(parallel(joblib.delayed(task)() for task in now)) as results:
-            for result in results:
-                if stop and stop.is_set():
-                    raise InterruptedError
-                yield result
+    with closing(parallel(joblib.delayed(task)() for task in tasks)) as results:
+        for result in results:
+            if hasattr(_thread, "stop") and _thread.stop.is_set():
+                raise InterruptedError
+            yield result
+
+
+def _may_share_workers() -> bool:
+    """A process with threads cannot fork safely, and a backend that the caller chose holds for its own thread alone."""
+    import joblib
+
+    from . import forks
+
+    return not forks.allowed and isinstance(joblib.parallel.get_active_backend()[0], joblib.parallel.LokyBackend)
 
 
 @contextmanager
 def meanwhile(work: Callable[[], object] | None) -> Iterator[None]:
-    """Do `work`, which mostly waits for worker processes, in a thread, and leave one core to the block.
+    """Do `work`, which mostly waits for worker processes, in a thread. The block waits for it, or ends it by failing.
 
-    The block then waits for the work, or ends it by failing. This only ever saves time: whoever needs what the work
-    has left undone does that, and raises any error.
+    That only ever saves time: whoever needs what it has left undone does that, and raises any error.
     """
-    from . import forks
-    from .threads import lending_cores, one_blas_thread
-
-    if work is None or forks.allowed:  # a process with threads cannot fork safely
+    if work is None or not _may_share_workers():
         yield
         return
-    import joblib
+    from .threads import one_blas_thread
 
-    waited_for, stop, (backend, _) = threading.Event(), threading.Event(), joblib.parallel.get_active_backend()
+    stop = threading.Event()
 
     def run() -> None:
-        _thread.signals = waited_for, stop
-        with suppress(BaseException), joblib.parallel_config(backend), lending_cores():
+        _thread.stop = stop
+        with suppress(BaseException):
             work()
 
     thread = threading.Thread(target=run)
@@ -71,7 +71,6 @@ def meanwhile(work: Callable[[], object] | None) -> Iterator[None]:
         thread.start()
         try:
             yield
-            waited_for.set()
             thread.join()
         finally:
             stop.set()

@@ -61,15 +61,15 @@ def _by_model(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 
 
 def _of_model(real: Real, model: Model, metrics: Sequence[ModuleType]) -> Findings:
-    def part(metric: ModuleType) -> Findings:
-        return metric.for_model(*((real, model) if metric in MATCHED else as_given(real, model)))
-
     asked = [metric for metric in metrics if hasattr(metric, "for_model")]
     with ExitStack() as stack:
         for work in [metric.preparing(*as_given(real, model)) for metric in asked if hasattr(metric, "preparing")]:
             stack.enter_context(meanwhile(work))
-        early = {metric: part(metric) for metric in asked if not hasattr(metric, "preparing")}
-    parts = [early.get(metric) or part(metric) for metric in asked]
+        found = {
+            metric: metric.for_model(*((real, model) if metric in MATCHED else as_given(real, model)))
+            for metric in sorted(asked, key=lambda metric: hasattr(metric, "preparing"))
+        }
+    parts = [found[metric] for metric in asked]
     own = [descriptor.name for descriptor in real.descriptors if not descriptor.built_in]
     check_descriptor_names(own, Counter(name for part in parts for name in part.runs) - Counter(own))
     return _merged(parts)

@@ -48,8 +48,10 @@ def watch_memory(readings: list[int]) -> None:
     own = psutil.Process()
     while True:
         with suppress(psutil.NoSuchProcess):
-            readings.append(sum(process.memory_info().rss for process in [own, *own.children(recursive=True)]))
-        time.sleep(0.2)
+            processes = [own, *own.children(recursive=True)]  # which is slow, and so is done once a second
+            for _ in range(5):
+                readings.append(sum(process.memory_info().rss for process in processes))
+                time.sleep(0.2)
 
 
 @click.group()

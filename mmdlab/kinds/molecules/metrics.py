@@ -176,11 +176,13 @@ def measured(
 
     for each in (samples, reference):  # a refusal comes before the reference's long work
         each.prepare([metric for metric in metrics if metric not in RATES])
-    values = dict.fromkeys(metrics, math.nan)
+    values, reasons = dict.fromkeys(metrics, math.nan), dict[str, str]()
     missing: dict[str, list[str]] = {}
-    for metric in metrics:
+    for metric in sorted(metrics, key=lambda metric: metric == "fcd"):  # workers may still be running ChemNet
         try:
             values[metric] = measure(metric, reference, samples, train)
         except Undefined as reason:
-            missing.setdefault(str(reason), []).append(metric)
+            reasons[metric] = str(reason)
+    for metric in filter(reasons.__contains__, metrics):
+        missing.setdefault(reasons[metric], []).append(metric)
     return values, [f"No value for {listed(names)}: {reason}" for reason, names in missing.items()]

@@ -291,14 +291,15 @@ def test_large_runs_are_described_once_beside_the_other_metrics_with_the_same_re
     mixed, threads = np.random.default_rng(0).permutation(drugs), []
 
     def evaluated():
-        reference, samples = map(as_graphs, np.split(mixed, [12, 32])[:2])
-        threads.clear()
         with joblib.parallel_config(backend="threading"):
-            return evaluate(reference, {"a": samples}, molecule_metrics=["fcd", "qed", "kl"])
+            reference, samples = map(as_graphs, np.split(mixed, [12, 32])[:2])
+        threads.clear()
+        return evaluate(reference, {"a": samples}, molecule_metrics=["fcd", "qed", "kl"])
 
     def noted(function, lines, *more, **options):
         threads.extend([threading.current_thread()] * (len(lines) == 20))
-        return chunks.in_chunks(function, lines, *more, **options)
+        with joblib.parallel_config(backend="threading"):
+            return chunks.in_chunks(function, lines, *more, **options)
 
     for module in (features, formulas):
         monkeypatch.setattr(module, "in_chunks", noted)
@@ -307,7 +308,7 @@ def test_large_runs_are_described_once_beside_the_other_metrics_with_the_same_re
     for name, value in {"CHUNK": 2, "MOST_CHUNKS": 4, "PARALLEL_FROM": 16}.items():
         monkeypatch.setattr(chunks, name, value)
     found = evaluated()
-    assert len(threads) == 3 and threading.main_thread() not in threads
+    assert len(threads) == 3 and threads[0] is not threading.main_thread()
     pd.testing.assert_frame_equal(found.summary, expected.summary, rtol=1e-4)
 
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
+from threading import RLock
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -164,11 +166,13 @@ class MoleculeSet:
 
     `features` are computed at once, in the reading that finds the valid ones; others when they are first asked
     for. `keep` lets a large set use the cache on disk. `memo` holds what is computed from the set as a whole.
+    A thread holds one of the `locks` while it computes, so that another waits for that result.
     """
 
     def __init__(self, smiles: np.ndarray, name: str, *, keep: bool, features: dict[str, np.ndarray]) -> None:
         self.texts, self.name, self.keep, self.features = smiles, name, keep, features
         self.memo: dict[object, Any] = {}
+        self.locks: dict[object, RLock] = defaultdict(RLock)
 
     @classmethod
     def read(cls, smiles: Sequence[str], name: str, features: Iterable[str], *, keep: bool) -> MoleculeSet:
@@ -183,8 +187,9 @@ class MoleculeSet:
         return cls(texts, name, keep=keep, features={"smiles": texts})
 
     def compute(self, features: Iterable[str]) -> None:
-        if missing := sorted(set(features) - set(self.features)):
-            self._describe(missing)
+        with self.locks[describe]:
+            if missing := sorted(set(features) - set(self.features)):
+                self._describe(missing)
 
     def _describe(self, features: list[str]) -> None:
         chunks = in_chunks(describe, self.texts, f"Describing {self.name}", keep=self.keep, features=features)

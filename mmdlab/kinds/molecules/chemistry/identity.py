@@ -16,7 +16,7 @@ from .valence import as_drawn
 # From most to least: all that SMILES can say; atoms with charges, and bonds; elements and bonds.
 Detail = Literal["smiles", "charges", "elements"]
 
-_STEREO = re.compile(r"[@/\\]|\[\d")
+_STEREO = re.compile(r"[@/\\[](?:(?<!\[)|\d)")  # @, a slash or an isotope; one first class is searched for fastest
 _BEYOND_ELEMENTS = re.compile(r"[/\\.]|\[(?!nH\])")
 
 

@@ -30,8 +30,9 @@ class Score(NamedTuple):
 
 def once(function: Callable[[MoleculeSet], T], molecules: MoleculeSet) -> T:
     """What a whole set yields is kept with it, so that the next model pays only for itself."""
-    if function not in molecules.memo:
-        molecules.memo[function] = function(molecules)
+    with molecules.locks[function]:
+        if function not in molecules.memo:
+            molecules.memo[function] = function(molecules)
     return molecules.memo[function]
 
 
