@@ -20,8 +20,8 @@ def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """`numba.njit` without the GIL, cached on disk wherever some folder is writable."""
     if function is None:
         return lambda f: compiled(f, **options)
-    # Nothing calls a loop through a C pointer, and a wrapper for that adds a tenth to the time of compiling.
-    kernel = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    options["no_cfunc_wrapper"] = True  # nothing calls a loop from C, and that wrapper adds a tenth to compiling
+    kernel = numba.njit(nogil=True, error_model="numpy", **options)(function)
     with suppress(RuntimeError):  # a read-only installation and home: compile in each process
         kernel._cache = KernelCache(function, kernel)  # as `enable_caching` does
     return kernel
