@@ -8,6 +8,7 @@ import numpy as np
 
 from ..._compiled.kernel_sums import MANY_PAIRS, Points
 from ..._utils.cache import remembered
+from ..._utils.workers import return_freed_memory
 from ...mmd.estimator import Reference
 
 KEPT_FROM = 50_000  # reference graphs
@@ -17,6 +18,7 @@ def kept_points(rows: Callable[[], np.ndarray], *key: Any) -> Points:
     """The distinct ones among the `rows`, which depend on nothing but the `key`."""
 
     def compute() -> dict[str, np.ndarray]:
+        return_freed_memory()
         points = Points.of(rows())
         return {"rows": points.rows, "place": points.places, "counts": points.counts}
 

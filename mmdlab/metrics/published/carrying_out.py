@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..._compiled.kernel_sums import Points
+from ..._utils.workers import return_freed_memory
 from ...descriptors.record import Descriptor, Measure
 from ...descriptors.registry import built_in
 from ...graphs import GraphSet
@@ -90,6 +91,7 @@ class Scorer:
                 if len(points.counts) > BATCH:
                     break
                 points = _joined(points, self._rows(graphs[order[start : start + BATCH]], measure))
+            return_freed_memory()
             (xx, yy, xy), m, n = side.totals(points), side.size, int(points.counts.sum())
             if n < len(order):
                 floor = -xx / (m * (m - 1)) / m - yy / (n * (n - 1)) / len(order)
