@@ -10,7 +10,7 @@ import pickle
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from typing import TypeVar
 
@@ -84,12 +84,12 @@ def fork_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         for i, item in enumerate(items):
             if not taken[i]:
                 taken[i] = True
-                found[i] = function(item)
+                # Threads pay only towards the end, when a core may run out of items.
+                with on_one_thread() if allowed and i < len(items) - thread_count() else nullcontext():
+                    found[i] = function(item)
         return found
 
     with ExitStack() as stack:
-        if allowed and len(items) >= thread_count():
-            stack.enter_context(on_one_thread())
         others = [stack.enter_context(aside(share)) for _ in range(1, min(thread_count(), len(items)))]
         found = share()
         for (result,) in others:

@@ -104,7 +104,9 @@ def spectral_counts(graphs: GraphSet, bins: int) -> np.ndarray:
     if finer not in known:
         known[finer] = _count_below(graphs, _cuts(finer))
     below = known[finer][:, finer // bins - 1 :: finer // bins]
-    return np.diff(below.astype(float), prepend=0, append=graphs.n_nodes[:, None])
+    counts = np.hstack((below, graphs.n_nodes[:, None]), dtype=float)
+    counts[:, 1:] -= below
+    return counts
 
 
 def _cuts(bins: int) -> np.ndarray:

@@ -66,10 +66,10 @@ def _of_model(real: Real, model: Model, metrics: Sequence[ModuleType]) -> Findin
         for work in [metric.preparing(*as_given(real, model)) for metric in asked if hasattr(metric, "preparing")]:
             stack.enter_context(meanwhile(work))
         found = {
-            metric: metric.for_model(*((real, model) if metric in MATCHED else as_given(real, model)))
-            for metric in sorted(asked, key=lambda metric: hasattr(metric, "preparing"))
+            i: metric.for_model(*((real, model) if metric in MATCHED else as_given(real, model)))
+            for i, metric in sorted(enumerate(asked), key=lambda item: hasattr(item[1], "preparing"))
         }
-    parts = [found[metric] for metric in asked]
+    parts = [found[i] for i in range(len(asked))]
     own = [descriptor.name for descriptor in real.descriptors if not descriptor.built_in]
     check_descriptor_names(own, Counter(name for part in parts for name in part.runs) - Counter(own))
     return _merged(parts)
