@@ -1,14 +1,15 @@
 """The record that every descriptor is: built-in, learned or a user's."""
 
 import threading
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._utils.errors import InputError
-from ..graphs import GraphSet
+from ..graphs import GraphSet, pointers
 from ..kernels import as_matrix, stack
 from .scaling import Affine
 
@@ -79,6 +80,11 @@ class Descriptor:
 
     def rows(self, graphs: GraphSet, bins: int | None = None, epsilon: float = 0.0) -> np.ndarray:
         """The rows as protocols take them. `epsilon` is added to a histogram's divisor."""
+        if self.built_in and together in graphs.memo:
+            whole, index = graphs.memo[together]
+            if (self, bins, epsilon) not in whole.memo:
+                whole.memo[self, bins, epsilon] = self.rows(whole, bins, epsilon)
+            return whole.memo[self, bins, epsilon][index]
         if self.built_in:
             output = self.function(graphs) if bins is None else self.function(graphs, bins)
         else:
@@ -95,6 +101,13 @@ class Descriptor:
         """The rows as the calibrated MMD and the test take them."""
         values = self.rows(graphs, self.bins)
         return self.transform(values) if self.transform else values
+
+
+def together(sets: Sequence[GraphSet]) -> None:
+    """Let built-in descriptors take these sets as one, which needs fewer calls and fills the compiled loops' lanes."""
+    whole, bounds = GraphSet.join(sets), pointers([*map(len, sets)])
+    for part, (start, stop) in zip(sets, pairwise(bounds), strict=True):
+        part.memo[together] = whole, slice(start, stop)
 
 
 class Measure(NamedTuple):

@@ -63,7 +63,8 @@ def candidates(descriptor: Descriptor, graphs: GraphSet) -> Iterator[tuple[Measu
         yield Measure(descriptor.name, bins, "linear", np.nan), np.nan
         for kernel, (shape, metric, definite) in KERNELS.items():
             if definite and shape != "linear" and (metric == "euclidean" or descriptor.histogram):
-                median = median_distance(distances(values, metric=metric))
+                # Without its last digits, which vary with the processor and could tip the rounding below.
+                median = float(f"{median_distance(distances(values, metric=metric)):.9g}")
                 for relative in RELATIVE_BANDWIDTHS:
                     yield Measure(descriptor.name, bins, kernel, float(f"{median * relative:.3g}")), relative
 

@@ -12,7 +12,7 @@ from .._utils.files import PathLike
 from .._utils.randomness import Seed, seed_of
 from .._utils.sweep import sweep
 from .._utils.version import __version__
-from ..descriptors.record import Descriptor, Features, Measure, features_of, surviving
+from ..descriptors.record import Descriptor, Features, Measure, features_of, surviving, together
 from ..descriptors.registry import Given, in_use, universal
 from ..graphs import GraphSet
 from ..identity import order_of
@@ -180,6 +180,8 @@ def _respond(
         ladder = collapsed(real, features_of(tried, spare))
     else:
         damaged = {level: damage(spare, kind, level, rng) for level in sorted({*LEVELS, *RANKING_LEVELS})}
+        together([damaged[level] for level in RANKING_LEVELS])
+        together([damaged[level] for level in LEVELS if level not in RANKING_LEVELS])  # fewer descriptors see these
         usable = surviving(tried, damaged.values())
         for descriptor in filter(tried.get, usable):
             sets = [damaged[level] for level in LEVELS]

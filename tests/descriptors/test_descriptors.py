@@ -9,8 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mmdlab
-from mmdlab import InputError, descriptors
+from mmdlab import InputError, as_graphs, descriptors
 from mmdlab.datasets import generate
+from mmdlab.descriptors.record import together
+from mmdlab.descriptors.registry import in_use
+from mmdlab.kernels import dense, padded
 from mmdlab.mmd import mmd2
 
 random_graphs = st.builds(nx.gnp_random_graph, st.integers(1, 11), st.floats(0, 1), seed=st.integers(0, 999))
@@ -175,3 +178,28 @@ def test_bad_input_is_named():
         descriptors.spectral([nx.path_graph(2)], bins=0)
     with pytest.raises(InputError, match="NaN"):
         descriptors.describe([nx.path_graph(2)], lambda graphs: [[np.nan]])
+
+
+@pytest.mark.filterwarnings("ignore::mmdlab.InputWarning")
+@pytest.mark.parametrize("kind", ["plain", "attributed", "directed", "weighted", "molecules"])
+def test_sets_that_are_described_together_keep_their_own_rows(kind):
+    rng = np.random.default_rng(0)
+
+    def drawn(nodes):
+        if kind == "molecules":
+            return "C" * nodes + rng.choice(["O", "N", "c1ccccc1"]) * (nodes % 2)
+        graph = nx.gnp_random_graph(nodes, 0.4, seed=nodes, directed=kind == "directed")
+        for node in graph if kind == "attributed" else ():
+            graph.nodes[node].update(label=int(rng.integers(nodes // 3)), x=rng.normal(size=2).tolist())
+        for edge in graph.edges if kind == "weighted" else ():
+            graph.edges[edge]["weight"] = rng.random() * nodes
+        return graph
+
+    sets = [as_graphs([*map(drawn, sizes)], directed=kind == "directed") for sizes in ((6, 7), (20, 9, 31), (8,))]
+    apart = [graphs[:] for graphs in sets]
+    together(sets)
+    for descriptor in in_use(sets[1]):
+        for graphs, alone in zip(sets, apart, strict=True):
+            for bins in (descriptor.bins, *descriptor.candidates):
+                found, expected = map(dense, padded(descriptor.rows(graphs, bins), descriptor.rows(alone, bins)))
+                np.testing.assert_allclose(found, expected, atol=1e-12, err_msg=descriptor.name)

@@ -13,7 +13,7 @@ from mmdlab.kernels import KERNELS
 from mmdlab.mmd import mmd2
 from mmdlab.perturbations import PERTURBATIONS, damage
 from mmdlab.selection.calibration import measure_of, scoring_row
-from mmdlab.selection.obray import LEVELS, mmd2_curves
+from mmdlab.selection.obray import LEVELS, candidates, mmd2_curves
 from mmdlab.selection.tuning import tuned
 
 
@@ -164,3 +164,11 @@ def test_a_version_3_calibration_gives_the_scores_that_it_gave(stored):
     found = Evaluator(graphs[:14], calibration=stored / "calibration_v3.json").score(graphs[14:])
     expected = {"mmd2": 0.08977943, "degree": 0.006409678, "labels_with_structure": 0.03751571}
     assert {name: found[name] for name in expected} == pytest.approx(expected, rel=1e-6)
+
+
+def test_rounding_noise_in_a_median_changes_no_bandwidth(monkeypatch):
+    graphs, found = generate("tree", 4), []
+    for median in (np.nextafter(0.3125, 0), np.nextafter(0.3125, 1)):  # halfway between 0.312 and 0.313
+        monkeypatch.setattr("mmdlab.selection.obray.median_distance", lambda _, median=median: median)
+        found.append([measure.bandwidth for measure, _ in candidates(BUILT_IN["degree"], graphs)][1:])
+    assert found[0] == found[1]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._utils.randomness import subsample
-from ...descriptors.record import features_of, surviving
+from ...descriptors.record import features_of, surviving, together
 from ...identity import order_of
 from ...perturbations import damage
 from ...selection.ranking import Ranking
@@ -39,6 +39,7 @@ def _curve(real: Real) -> Curve:
     against = Ranking(real.calibration._kernel, real.features(subsample(reference, LIMIT, rng)))
     spare = affordable(source, offered, rng)
     damaged = [damage(spare, "rewire_edges", level, rng) for level in LEVELS]
+    together(damaged)
     usable = surviving(against.components, damaged)
     scores = np.maximum.accumulate([against.estimate(features_of(usable, graphs)).mmd2 for graphs in damaged])
     sizes = {"rewiring scale": (len(spare), len(offered)), "rewiring scale's reference": (LIMIT, len(reference))}
