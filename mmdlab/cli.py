@@ -4,6 +4,7 @@ import atexit
 import codecs
 import gc
 import io
+import os
 import sys
 from contextlib import ExitStack
 from functools import partial
@@ -43,7 +44,6 @@ def main() -> None:
     # Imports and compiled code leave a million lasting objects. Walking them for garbage took a seventh of the time.
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
-    bytes(30_000_000)  # once it has freed this much, glibc reuses smaller arrays' memory, and does not map it anew
     codecs.register_error("mmdlab.spelled", _spelled)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -58,6 +58,8 @@ def evaluate(out: str, no_report: bool, **values: Any) -> None:
 
     Repeat a NAME to give several runs of one model. With no files, runs the built-in example.
     """
+    # OpenBLAS's idle threads would spin for a tenth of a second after each start, on cores that have other work.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     from .report import evaluation_report
 
     with ExitStack() as stack:

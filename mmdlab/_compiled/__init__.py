@@ -15,6 +15,8 @@ from .numba_cache import KernelCache
 
 REORDER = {"reassoc", "contract", "nsz"}  # what the compiler needs in order to vectorise a sum
 
+bytes(30_000_000)  # once it has freed this much, glibc reuses smaller arrays' memory, and does not map it anew
+
 
 def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """`numba.njit` without the GIL, cached on disk wherever some folder is writable."""

@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from typing import TypeVar
 
-from .threads import on_one_thread, one_blas_thread, thread_count
+from .threads import on_one_thread, thread_count
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -28,8 +28,7 @@ def forking() -> Iterator[None]:
     global allowed
     before, allowed = allowed, sys.platform == "linux" and thread_count() > 1
     try:
-        with one_blas_thread():
-            yield
+        yield
     finally:
         allowed = before
 

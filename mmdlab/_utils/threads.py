@@ -13,9 +13,7 @@ from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar
 
-import numba
 import numpy as np
-import scipy.linalg  # noqa: F401  (loads SciPy's BLAS before threadpoolctl looks for it)
 from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
@@ -38,7 +36,12 @@ def _after_fork() -> None:
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_after_fork)
 
-_controller = cache(ThreadpoolController)
+
+@cache
+def _controller() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (loads SciPy's BLAS before threadpoolctl looks for it)
+
+    return ThreadpoolController()
 
 
 @contextmanager
@@ -71,12 +74,16 @@ def on_one_thread() -> Iterator[None]:
         _State.local.is_worker = before
 
 
+@cache
 def thread_count() -> int:
-    return numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    """NUMBA_NUM_THREADS, or else all cores. Numba has the same number, but is slow to import."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    asked = os.environ.get("NUMBA_NUM_THREADS", "").strip()
+    return max(int(asked), 1) if asked.isdecimal() else cores
 
 
 def thread_map(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-    """`map` over NUMBA_NUM_THREADS threads (all cores by default), with one BLAS thread each."""
+    """`map` over `thread_count` threads, with one BLAS thread each."""
     workers = min(len(items), thread_count())
     if workers < 2 or getattr(_State.local, "is_worker", False):
         yield from map(function, items)

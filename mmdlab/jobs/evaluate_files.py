@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._utils.errors import InputError, InputWarning, check_count
 from .._utils.forks import forking
+from .._utils.threads import one_blas_thread
 from ..evaluation import summary
 from ..evaluation.one_call import evaluate
 from ..evaluation.results import Evaluation
@@ -99,7 +100,8 @@ class Job:
             settings: dict[str, Any] = {"descriptors": functions | encoders, "validity": validity, "rng": seed, **real}
             small = sum(len(graphs.indices) for graphs in (*others, *real.values())) <= FORKED_ARCS
             own_code_alone = not (functions or encoders or callable(validity)) and threading.active_count() == 1
-            with forking() if small and own_code_alone else nullcontext():
+            forked = small and own_code_alone
+            with forking() if forked else nullcontext(), one_blas_thread() if forked else nullcontext():
                 result = evaluate(reference, runs, **settings, **self.comparing)
         return Computed(result, reference, train, runs, real.get("val"), encoders)
 

@@ -1,5 +1,6 @@
 """The first run after installing has to compile mmdlab's loops. It says so, and a second core takes half of them."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -49,4 +50,5 @@ def compile_ahead() -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()  # walking the compiler's objects for garbage would take a sixth of this short life
     compile_ahead()

@@ -10,7 +10,6 @@ from typing import Any
 import click
 
 from .._utils.errors import InputError, check_choice
-from ..io.objects.arcs import CONVENTIONS
 
 
 def _option(flag: str, description: str, **details: Any) -> click.Option:
@@ -78,7 +77,7 @@ READING = [
     _option("--no-edge", "The edge type that means no edge, such as 0, or none if every type is one.", metavar="TYPE"),
     _option("--missing-graphs", "What graphs are whose numbers a table skips.", type=click.Choice(["skip", "invalid"])),
     _option("--atoms", "Decode tensors as molecules: elements such as C,N,O,F, or qm9, zinc250k, ...", metavar="LIST"),
-    _option("--bonds", "How the tensors write bonds.", type=click.Choice(CONVENTIONS, case_sensitive=False)),
+    _option("--bonds", "How the tensors write bonds: digress, gdss or ogb.", type=str.lower, metavar="NAME"),
     _option("--stereo/--no-stereo", "Whether stereoisomers are different molecules; by default they are."),
     _option(
         "--blank-lines",

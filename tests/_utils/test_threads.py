@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import mmdlab
 
 START = """
@@ -59,3 +61,12 @@ print(mmdlab.__file__, mmdlab.descriptors.degree([1 - np.eye(3)]).tolist())
     output = run(script, tmp_path, HOME=str(home), XDG_CACHE_HOME=str(home), NUMBA_CACHE_DIR="")
     assert output == f"{package / '__init__.py'} [[0.0, 0.0, 1.0]]\n"
     assert not list(tmp_path.rglob("*.nbi"))
+
+
+@pytest.mark.parametrize("asked", [None, "1", " 3", "many"])
+def test_there_are_as_many_threads_as_numba_would_have(asked):
+    script = "import numba; from mmdlab._utils.threads import thread_count as count\n"
+    script += "assert count() == numba.config.NUMBA_NUM_THREADS"
+    environment = {name: value for name, value in os.environ.items() if name != "NUMBA_NUM_THREADS"}
+    environment |= {"NUMBA_NUM_THREADS": asked} if asked else {}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)

@@ -120,3 +120,9 @@ def test_a_compilation_is_announced_once(tmp_path, monkeypatch):
     with first_run.compiling_aloud(said.append):
         compiled(loop.py_func)(1)
     assert len(said) == 1
+
+
+def test_openblas_is_told_not_to_spin_before_it_loads_and_files_are_read_before_numba_does():
+    script = "import sys, mmdlab.cli; assert 'numpy' not in sys.modules\n"
+    script += "import mmdlab.jobs.named_graphs; assert not {'numba', 'scipy.linalg', 'pandas'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", script], check=True)
