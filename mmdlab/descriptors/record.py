@@ -110,6 +110,13 @@ def together(sets: Sequence[GraphSet]) -> None:
         part.memo[together] = whole, slice(start, stop)
 
 
+def part_of(whole: GraphSet, index: np.ndarray) -> GraphSet:
+    """Some graphs of a set, whose rows built-in descriptors take from those of the whole."""
+    part = whole[index]
+    part.memo[together] = whole, index
+    return part
+
+
 class Measure(NamedTuple):
     """One score: a descriptor's name, its bins where they are a choice, and a kernel. EMD bandwidths are in bins."""
 

@@ -43,7 +43,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from ..descriptors.record import Descriptor, Measure
+from ..descriptors.record import Descriptor, Measure, part_of
 from ..graphs import GraphSet
 from ..kernels import KERNELS, distances, median_distance
 from ..mmd.estimator import grid_mmd2
@@ -72,7 +72,7 @@ def candidates(descriptor: Descriptor, graphs: GraphSet) -> Iterator[tuple[Measu
 def halves(graphs: GraphSet, rng: np.random.Generator) -> tuple[GraphSet, GraphSet]:
     """A random half to keep as the reference, and a spare half to perturb."""
     kept, spare = np.array_split(rng.permutation(len(graphs)), 2)
-    return graphs[kept], graphs[spare]
+    return part_of(graphs, kept), part_of(graphs, spare)
 
 
 def mmd2_curves(

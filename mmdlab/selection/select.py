@@ -180,7 +180,8 @@ def _respond(
         ladder = collapsed(real, features_of(tried, spare))
     else:
         damaged = {level: damage(spare, kind, level, rng) for level in sorted({*LEVELS, *RANKING_LEVELS})}
-        together([damaged[level] for level in RANKING_LEVELS])
+        damaged[0.0] = spare  # the same graphs, which have their rows already
+        together([damaged[level] for level in RANKING_LEVELS[1:]])
         together([damaged[level] for level in LEVELS if level not in RANKING_LEVELS])  # fewer descriptors see these
         usable = surviving(tried, damaged.values())
         for descriptor in filter(tried.get, usable):

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mmdlab import Calibration, Evaluator, InputError, InputWarning, select
+from mmdlab import Calibration, Evaluator, InputError, InputWarning, as_graphs, select
 from mmdlab.datasets import generate
-from mmdlab.descriptors.registry import BUILT_IN
-from mmdlab.kernels import KERNELS
+from mmdlab.descriptors.registry import BUILT_IN, in_use
+from mmdlab.kernels import KERNELS, dense, padded
 from mmdlab.mmd import mmd2
 from mmdlab.perturbations import PERTURBATIONS, damage
 from mmdlab.selection.calibration import measure_of, scoring_row
-from mmdlab.selection.obray import LEVELS, candidates, mmd2_curves
+from mmdlab.selection.obray import LEVELS, candidates, halves, mmd2_curves
 from mmdlab.selection.tuning import tuned
 
 
@@ -172,3 +172,18 @@ def test_rounding_noise_in_a_median_changes_no_bandwidth(monkeypatch):
         monkeypatch.setattr("mmdlab.selection.obray.median_distance", lambda _, median=median: median)
         found.append([measure.bandwidth for measure, _ in candidates(BUILT_IN["degree"], graphs)][1:])
     assert found[0] == found[1]
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_a_half_has_the_rows_that_it_would_have_alone(directed):
+    rng, graphs = np.random.default_rng(0), [nx.gnm_random_graph(9, 9 + i, i, directed) for i in range(12)]
+    for graph in graphs:
+        for *_, data in (*graph.nodes(data=True), *graph.edges(data=True)):
+            data["label"] = rng.integers(3)
+        nx.set_node_attributes(graph, {node: rng.random(2) for node in graph}, "x")
+        nx.set_edge_attributes(graph, {edge: rng.random() for edge in graph.edges}, "weight")
+    whole = as_graphs(graphs, directed=directed)
+    for half in halves(whole, rng):
+        for descriptor in in_use(whole, None):
+            shared, alone = map(dense, padded(descriptor.features(half), descriptor.features(half[:])))
+            np.testing.assert_allclose(shared, alone, rtol=1e-6, atol=1e-9, err_msg=descriptor.name)
