@@ -1,5 +1,7 @@
 """All distances between two blocks of rows. Equal rows come out at exactly 0."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -69,41 +71,39 @@ def _totals(rows: np.ndarray) -> np.ndarray:
     return totals
 
 
-@compiled(fastmath=REORDER)
-def _manhattan(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Σx + Σy − 2 Σ min(x, y), for values that are not negative: a histogram's empty bins then cost nothing."""
-    width = x.shape[1]
+@compiled
+def _filled_bins(x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Where each row's entries above 0 start, and the columns and the values of all those."""
     bounds, bins, values = np.zeros(len(x) + 1, np.uint64), np.empty(x.size + 1, np.int32), np.empty(x.size + 1)
-    x_sums, y_sums, count = _totals(x), _totals(y), 0
+    count = 0
     for i in range(len(x)):
-        for k in range(width):
-            if x[i, k] > 0:
-                bins[count], values[count] = k, x[i, k]
-                count += 1
+        for k in range(x.shape[1]):
+            bins[np.uint64(count)], values[np.uint64(count)] = k, x[i, k]  # unsigned, an index needs no check
+            count += x[i, k] > 0  # a branch here could not be predicted
         bounds[i + 1] = count
-    out, tile, last = np.empty((len(x), len(y))), aligned_zeros(width * WIDTH), np.empty(WIDTH)
-    for first in range(0, len(y), WIDTH):
-        lanes = min(WIDTH, len(y) - first)
-        part = y[first : first + lanes]
-        for k in range(width):
-            column = tile[k * WIDTH : (k + 1) * WIDTH]
-            for j in range(lanes):
-                column[j] = part[j, k]
+    return bounds, bins, values
+
+
+@compiled(fastmath=REORDER)
+def _manhattan(x: np.ndarray, bounds: np.ndarray, bins: np.ndarray, values: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Σx + Σy − 2 Σ min(x, y), for values that are not negative: a histogram's empty bins then cost nothing.
+
+    The rows of the result are filled up to whole vectors.
+    """
+    tiles, x_sums, y_sums = -(-len(y) // WIDTH), _totals(x), _totals(y)
+    tile, sums, out = aligned_zeros(x.shape[1] * WIDTH), np.zeros(WIDTH), np.empty((len(x), tiles * WIDTH))
+    for t in range(tiles):
+        for j in range(t * WIDTH, min((t + 1) * WIDTH, len(y))):
+            sums[j % WIDTH] = y_sums[j]
+            for k in range(x.shape[1]):
+                tile[np.uint64(k * WIDTH + j % WIDTH)] = y[np.uint64(j), k]
         for i in range(len(x)):
-            common = filled(0, WIDTH)
+            total = filled(x_sums[i], WIDTH) + load(sums, 0, WIDTH)
             for entry in range(bounds[i], bounds[i + 1]):
-                common = common + min(filled(values[entry], WIDTH), load(tile, bins[entry], WIDTH))
-            if lanes == WIDTH:
-                store(out[i], first // WIDTH, common)
-            else:
-                store(last, 0, common)
-                for j in range(lanes):
-                    out[i, first + j] = last[j]
+                total = total + filled(-2, WIDTH) * min(filled(values[entry], WIDTH), load(tile, bins[entry], WIDTH))
+            store(out, i * tiles + t, total)
     for i in range(len(x)):
-        row, x_sum = out[i], x_sums[i]
-        for j in range(len(y)):
-            row[j] = x_sum + y_sums[j] - 2 * row[j]
-        _redo_cancelled(row, 1e-3 * x_sum, x[i], y, False)
+        _redo_cancelled(out[i, : len(y)], 1e-3 * x_sums[i], x[i], y, False)
     return out
 
 
@@ -134,8 +134,16 @@ def _sparse_euclidean(x: Any, y: Any) -> np.ndarray:
     return np.sqrt(np.where(squares > 1e-14 * norms, squares, 0))
 
 
+def distances_from(x: np.ndarray, metric: str) -> Callable[[np.ndarray], np.ndarray]:
+    """`block_distances` as a function of y, for which the rows of x are laid out once."""
+    if sparse.issparse(x):
+        return partial(_sparse_euclidean, x)
+    if metric in ("tv", "emd"):
+        bins = _filled_bins(x)
+        return lambda y: np.ascontiguousarray(_manhattan(x, *bins, y)[:, : len(y)])
+    return lambda y: _euclidean(x, y, x @ y.T)
+
+
 def block_distances(x: np.ndarray, y: np.ndarray, metric: str) -> np.ndarray:
     """All distances between two sets of `kernels.coordinates`: Σ|x − y| for "tv" and "emd", and otherwise ‖x − y‖."""
-    if sparse.issparse(x):
-        return _sparse_euclidean(x, y)
-    return _manhattan(x, y) if metric in ("tv", "emd") else _euclidean(x, y, x @ y.T)
+    return distances_from(x, metric)(y)

@@ -7,9 +7,10 @@ import numpy as np
 
 from .._utils.progress import progress
 from .._utils.threads import thread_map
-from .distances import block_distances
+from .distances import distances_from
 
-BLOCK = 256
+BLOCK = 256  # rows; fewer are not searched for repeats
+SIDE = 384  # of a block of distances: on smaller ones the threads wait for Python's lock, and on larger for memory
 MANY_PAIRS = 1e9  # so many take seconds: they get a progress bar
 
 # From a block of distances to that block under each of some kernels, shifted so that k(0) = 0.
@@ -46,20 +47,19 @@ def kernel_sums(x: Points, y: Points, metric: str, kernels: Profiles) -> tuple[n
     """Σ_j k(x_i, y_j) for each i and Σ_i k(x_i, y_j) for each j, a row a kernel. If y is x, half the blocks serve."""
     count = len(list(kernels(np.zeros((1, 1)))))
     long = len(x.counts) * len(y.counts) >= MANY_PAIRS
-    size = 2 * BLOCK if long else BLOCK  # laying out the rows then costs less a pair
 
     def stripe(i: int) -> tuple[np.ndarray, np.ndarray]:
-        rows, weights = x.rows[i : i + size], x.counts[i : i + size]
+        distances, weights = distances_from(x.rows[i : i + SIDE], metric), x.counts[i : i + SIDE]
         across, down = np.zeros((count, len(weights))), np.zeros((count, len(y.counts)))
-        for j in range(i if y is x else 0, len(y.counts), size):
-            for k, block in enumerate(kernels(block_distances(rows, y.rows[j : j + size], metric))):
-                across[k] += block @ y.counts[j : j + size]
+        for j in range(i if y is x else 0, len(y.counts), SIDE):
+            for k, block in enumerate(kernels(distances(y.rows[j : j + SIDE]))):
+                across[k] += block @ y.counts[j : j + SIDE]
                 if y is not x or j > i:
-                    down[k, j : j + size] = weights @ block
+                    down[k, j : j + SIDE] = weights @ block
         return across, down
 
     stripes, columns = [], np.zeros((count, len(y.counts)))
-    starts = range(0, len(x.counts), size)
+    starts = range(0, len(x.counts), SIDE)
     found = thread_map(stripe, starts)
     for across, down in progress(found, "Comparing graphs", len(starts)) if long else found:
         stripes.append(across)
