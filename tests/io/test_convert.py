@@ -272,3 +272,9 @@ def test_converting_and_reading_import_nothing_heavy():
         "print(sorted({'torch', 'pandas', 'scipy', 'networkx', 'numba'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_a_node_may_go_by_a_whole_number_and_by_its_float():
+    graph = nx.path_graph(3)
+    graph.add_edge(0.0, 2.0)
+    assert as_graphs([nx.path_graph(2), graph]).indices.tolist() == [1, 0, 3, 4, 2, 4, 2, 3]

@@ -1,6 +1,8 @@
 """Which reader takes which kind of graph, and those for networkx and DGL, which it does not import."""
 
+from array import array
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 from operator import methodcaller
@@ -64,6 +66,29 @@ def _dgl(items: Iterable[Any], options: Options, first: int) -> list[Arcs]:
     return read_data(map(fields, items), options, first)
 
 
+def _neighbours(tables: list[Any], options: Options) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's degree, and the places of its neighbours within their graph.
+
+    Most of the time goes to waiting for memory, so each graph is visited once.
+    """
+    degrees, places, numbers = array("I"), array("I"), list(range(max(map(len, tables))))
+    for table in tables:
+        own = list(map(len, rows := table.values()))
+        options.check_totals(0, (len(places) + sum(own) - len(degrees) - len(own)) // 2)
+        degrees.fromlist(own)
+        if list(table) == numbers[: len(own)]:
+            with suppress(TypeError, OverflowError):  # node 1 may also go by 1.0, and a file's graph may name any
+                places.fromlist(list(flat(rows)))
+                continue
+        places.fromlist(list(map(dict(zip(table, numbers, strict=False)).__getitem__, flat(rows))))
+    return np.frombuffer(degrees, np.int32), np.frombuffer(places, np.int32)
+
+
+def _values_of_rows(table: Any) -> Iterator[Any]:
+    plain = type(next(iter(rows := table.values()), None)) is dict
+    return map(dict.values if plain else _values, rows)
+
+
 def _networkx(directed: bool, multi: bool, items: Iterable[Any], options: Options, first: int) -> list[Arcs]:
     # Every loop over nodes or arcs here runs in C: this is the path that most callers wait for.
     graphs = list(items)
@@ -72,37 +97,23 @@ def _networkx(directed: bool, multi: bool, items: Iterable[Any], options: Option
     options.check_nodes(sizes, first)
     offsets = pointers(sizes)
     options.check_totals(offsets[-1], 0)
-    rows = list(flat(map(_values, tables)))
-    degrees = np.fromiter(map(len, rows), np.int64, len(rows))
+    degrees, v = _neighbours(tables, options)
     counts = np.diff(pointers(degrees)[offsets])
-    options.check_totals(0, (counts.sum() - offsets[-1]) // 2)
-    numbers = list(range(sizes.max()))
-
-    def neighbours(table: Any) -> Iterator[int]:
-        named = flat(table.values())
-        if list(table) == numbers[: len(table)]:
-            return named
-        return map(dict(zip(table, numbers, strict=False)).__getitem__, named)
-
-    v = np.fromiter(flat(map(neighbours, tables)), np.int32, counts.sum())
     trusted = not any(hasattr(graph, "unpickled") for graph in graphs)  # a file's graph may be inconsistent
     if not trusted and ((v < 0) | (v >= np.repeat(sizes, counts))).any():
         raise ValueError("an edge leads to a node that its graph lacks")
     v += np.repeat(offsets[:-1].astype(np.int32), counts)
-    u = np.repeat(np.arange(len(rows), dtype=np.int32), degrees)
-
-    plain = all(type(rows[start]) is dict for start in offsets[:-1][sizes > 0].tolist())
-    values: Any = dict.values if plain else _values
+    u = np.repeat(np.arange(len(degrees), dtype=np.int32), degrees)
 
     def nodes() -> Iterator[Any]:
         return flat(map(graph._node.__getitem__, graph._adj) for graph in graphs)
 
     def edges() -> Iterator[Any]:
-        records = flat(map(values, rows))
+        records = flat(flat(map(_values_of_rows, tables)))
         return flat(map(_values, records)) if multi else records
 
     if multi:
-        repeats = np.fromiter(map(len, flat(map(_values, rows))), np.int64)
+        repeats = np.fromiter(map(len, flat(flat(map(_values_of_rows, tables)))), np.int64)
         options.check_totals(0, repeats.sum() // 2)
         u, v, counts = u.repeat(repeats), v.repeat(repeats), np.diff(pointers(repeats)[pointers(counts)])
     data = from_attributes("node", nodes, sizes, 1, options)
