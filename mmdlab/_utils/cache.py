@@ -103,9 +103,9 @@ def remembered(name: str, compute: Callable[[], Mapping[str, ArrayLike]], *key: 
     if stored := load(file):
         return stored
     prune()  # makes room on a full disk, and refuses a mistyped limit before the long work
-    found = computed()
-    store(file, found)
-    prune()
+    if found := computed():
+        store(file, found)
+        prune()
     return found
 
 

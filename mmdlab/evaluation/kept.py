@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from .._utils.cache import Arrays, remembered
 from .._utils.frames import frame_from_json, frame_to_json
+from .._utils.packing import packed, unpacked
 from ..metrics.context import Findings, Model, Real, digest_of
 from ..metrics.distance.by_descriptor import score_table
 from ..metrics.distance.calibrated_mmd import estimates
@@ -23,44 +23,9 @@ from ..mmd.relative import Side
 
 # What the metrics that compare models ask of each. One that is missing here is only computed again.
 ASKED = (estimates, overall, marks, costs, repeats, score_table, thinned_features, published_estimates)
-RECORDS = {record.__name__: record for record in (Estimate, Side, Marks)}
-
-
-def _packed(whole: Any) -> Arrays:
-    """Nested values as their arrays, and JSON for the rest, since the cache holds no pickles."""
-    arrays: Arrays = {}
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, np.ndarray):
-            arrays[name := str(len(arrays))] = value
-            return {"array": name}
-        if isinstance(value, pd.DataFrame):
-            return {"frame": frame_to_json(value)}
-        if isinstance(value, dict):
-            return {"dict": {key: plain(each) for key, each in value.items()}}
-        if isinstance(value, list | tuple):
-            return {type(value).__name__: [*map(plain, value)]}
-        return value.item() if isinstance(value, np.generic) else value
-
-    text = json.dumps(plain(whole))
-    return arrays | {"json": np.frombuffer(text.encode(), np.uint8)}
-
-
-def _unpacked(arrays: Arrays) -> Any:
-    def built(value: Any) -> Any:
-        if not isinstance(value, dict):
-            return value
-        ((kind, content),) = value.items()
-        if kind == "array":
-            return arrays[content]
-        if kind == "frame":
-            return frame_from_json(content)
-        if kind == "dict":
-            return {key: built(each) for key, each in content.items()}
-        items = [*map(built, content)]
-        return items if kind == "list" else tuple(items) if kind == "tuple" else RECORDS[kind](*items)
-
-    return built(json.loads(arrays["json"].tobytes()))
+PARTS: dict[type, Callable[..., Any]] = {pd.DataFrame: lambda frame: [json.dumps(frame_to_json(frame))]}
+MAKERS: dict[str, Callable[..., Any]] = {record.__name__: record for record in (Estimate, Side, Marks)}
+MAKERS["DataFrame"] = lambda text: frame_from_json(json.loads(text))
 
 
 def _runs_users_code(real: Real) -> bool:
@@ -74,10 +39,10 @@ def kept(compute: Callable[..., Findings], real: Real, model: Model, metrics: Se
         return compute(real, model, metrics)
 
     def everything() -> Arrays:
-        return _packed([vars(compute(real, model, metrics)), [function(real, model) for function in ASKED]])
+        return packed([vars(compute(real, model, metrics)), [function(real, model) for function in ASKED]], PARTS)
 
     sets = [(digest_of(each.given), digest_of(each.graphs)) for each in (*real.sources.values(), *model.runs)]
     key = real.digest, real.options, sets, model.name, model.numbers
-    findings, values = _unpacked(remembered("graphs", everything, key))
+    findings, values = unpacked(remembered("graphs", everything, key), MAKERS)
     model.memo |= {(function,): value for function, value in zip(ASKED, values, strict=True)}
     return Findings(**findings)

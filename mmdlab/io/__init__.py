@@ -14,12 +14,14 @@ from .._utils.errors import InputError, InputWarning
 from .._utils.files import PathLike
 from .._utils.text import abridged
 from ..graphs import FAILED, GraphSet, as_text
-from .files.formats import MAX_BYTES, Reader
+from .files.formats import MAX_BYTES, Reader, is_folder
 from .files.stored import write_graphs
 from .objects.arcs import MAX_EDGES, Options
 from .objects.convert import chosen_split, convert, interpreting
 
 __all__ = ["describe_file", "read_graphs", "write_graphs"]
+
+KEPT_BYTES = 5_000_000  # a smaller file is not looked for in the cache
 
 
 def read_graphs(
@@ -68,9 +70,7 @@ def read_graphs(
     GraphSet
         Its `notes` say what was ignored or guessed, and each of them is also an `InputWarning`.
     """
-    reader, path = _reader(**locals())
-    _, splits = reader.open(path)
-    graphs, _ = _read_split(splits, reader.options.split, reader)
+    graphs = _read(*_reader(**locals()))
     for note in graphs.notes:
         warnings.warn(note, InputWarning, stacklevel=2)
     return graphs
@@ -95,6 +95,18 @@ def _reader(
 ) -> tuple[Reader, Path]:
     path, split = _locate(path, split)
     return Reader(Options(name or str(path), split=split, source=path.absolute().name, **options), max_bytes), path
+
+
+def _read(reader: Reader, path: Path) -> GraphSet:
+    def read() -> GraphSet:
+        return _read_split(reader.open(path)[1], reader.options.split, reader)[0]
+
+    with reader.decoding(reader.options.name):
+        if is_folder(path) or not KEPT_BYTES <= path.stat().st_size <= reader.max_bytes:
+            return read()
+        from .files.kept import kept  # a small file need not wait for the cache
+
+        return kept(read, path, reader)
 
 
 def _locate(path: PathLike, split: str | None) -> tuple[Path, str | None]:

@@ -53,6 +53,11 @@ MARKED: dict[str, tuple[Callable[[str], Any], Callable[[str, Options], Any]]] = 
 }
 
 
+def is_folder(path: Path) -> bool:
+    """The file of arcs in a TU data set stands for the folder that holds it."""
+    return path.is_dir() or path.name.endswith("_A.txt")
+
+
 @dataclass
 class Reader:
     options: Options
@@ -65,7 +70,7 @@ class Reader:
     def open(self, path: Path) -> tuple[str, dict[str, Any]]:
         """The name of the format, and each split's contents; the key is "" where there are no splits."""
         with self.decoding(self.options.name):
-            if path.is_dir() or path.name.endswith("_A.txt"):
+            if is_folder(path):
                 return self._folder(path)
             kind, content = self._file(path, self.options, suffix_of(path) in EDGE_LISTS)
             content = _settled({kind}, content, self.options)
