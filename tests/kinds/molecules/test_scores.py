@@ -112,10 +112,12 @@ def test_tanimoto_search_is_rdkits(drugs):
     matrix = np.array([DataStructs.BulkTanimotoSimilarity(each, prints) for each in prints])
     packed = features.describe(smiles, features=["morgan"])["morgan"]
     found = tanimoto.similarities(packed[:9], packed[9:])
-    assert np.allclose(found, [matrix[:9, 9:].max(1), matrix[:9, 9:].mean(1), (matrix[:9, 9:] ** 2).mean(1)])
-    others = tanimoto.similarities(packed, packed, skip_self=True).largest
+    assert np.allclose(found, [matrix[:9, 9:].mean(1), (matrix[:9, 9:] ** 2).mean(1)])
+    assert np.allclose(tanimoto.nearest(packed[:9], packed[9:]), matrix[:9, 9:].max(1))
+    others = tanimoto.nearest(packed, packed, skip_self=True)
     assert np.allclose(others, (matrix - np.eye(len(matrix))).max(1))
     assert tanimoto.similarities(packed[:1] * 0, packed[:2] * 0).mean.tolist() == [1]
+    assert tanimoto.nearest(packed[:1] * 0, np.vstack([packed, packed[:1] * 0])).tolist() == [1]
 
 
 def test_the_quick_reading_gives_the_same_features(drugs):

@@ -21,8 +21,8 @@ INDEX = {token: position for position, token in enumerate(TOKENS)}
 LENGTH = 350
 STEPS = 88  # what the convolutions leave of that length
 REACH = 9  # tokens beyond a string's last that they carry it to
-BATCH = 250
-STRETCH = 8  # steps at a time, as torch takes new memory for all the gates of a call
+BATCH = 64
+STRETCH = 32  # steps at a time, as torch takes new memory for all the gates of a call
 MISSING = "it needs torch and ChemNet's weights. Install them with: pip install 'mmdlab[chem,fcd]'"
 
 

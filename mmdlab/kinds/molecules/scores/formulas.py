@@ -14,7 +14,7 @@ from ...._utils.workers import return_freed_memory
 from ..chemistry.chunks import in_chunks, of_all
 from ..chemistry.features import MoleculeSet
 from . import Undefined, chemnet, guacamol, nspdk
-from .tanimoto import Similarities, similarities
+from .tanimoto import Similarities, nearest, similarities
 
 T = TypeVar("T")
 ON_DISK_FROM = 100_000  # molecules
@@ -28,7 +28,7 @@ class Score(NamedTuple):
     summary: Callable[[MoleculeSet], object] | None = None
 
 
-def once(function: Callable[[MoleculeSet], T], molecules: MoleculeSet) -> T:
+def kept_with(function: Callable[[MoleculeSet], T], molecules: MoleculeSet) -> T:
     """What a whole set yields is kept with it, so that the next model pays only for itself."""
     with molecules.locks[function]:
         if function not in molecules.memo:
@@ -64,7 +64,7 @@ def _gaussian(molecules: MoleculeSet) -> Gaussian:
 
 
 def _fcd(reference: MoleculeSet, samples: MoleculeSet) -> float:
-    return frechet(once(_gaussian, samples), once(_gaussian, reference))
+    return frechet(kept_with(_gaussian, samples), kept_with(_gaussian, reference))
 
 
 def _mean_features(molecules: MoleculeSet) -> np.ndarray:
@@ -80,12 +80,12 @@ def _listed_features(molecules: MoleculeSet) -> np.ndarray:
 
 def _nspdk(reference: MoleculeSet, samples: MoleculeSet) -> float:
     # A vast set's features take hundreds of megabytes, and a moment to read again.
-    entries = _listed_features(reference) if len(reference) >= ON_DISK_FROM else once(_listed_features, reference)
+    entries = _listed_features(reference) if len(reference) >= ON_DISK_FROM else kept_with(_listed_features, reference)
     return nspdk.mmd2(entries, _mean_features(samples))
 
 
 def _snn(reference: MoleculeSet, samples: MoleculeSet) -> float:
-    return float(similarities(samples["morgan"], reference["morgan"]).largest.mean())
+    return float(nearest(samples["morgan"], reference["morgan"]).mean())
 
 
 def _within(molecules: MoleculeSet) -> Similarities:
@@ -93,11 +93,11 @@ def _within(molecules: MoleculeSet) -> Similarities:
 
 
 def _intdiv(reference: MoleculeSet, samples: MoleculeSet) -> float:
-    return float(1 - once(_within, samples).mean.mean())
+    return float(1 - kept_with(_within, samples).mean.mean())
 
 
 def _intdiv2(reference: MoleculeSet, samples: MoleculeSet) -> float:
-    return float(1 - np.sqrt(once(_within, samples).mean_square).mean())
+    return float(1 - np.sqrt(kept_with(_within, samples).mean_square).mean())
 
 
 def _fragment_counts(molecules: MoleculeSet) -> Counter[str]:
@@ -111,7 +111,7 @@ def _scaffold_counts(molecules: MoleculeSet) -> Counter[str]:
 
 
 def _cosine(counted: Callable[[MoleculeSet], Counter[str]], reference: MoleculeSet, samples: MoleculeSet) -> float:
-    real, made = once(counted, reference), counted(samples)
+    real, made = kept_with(counted, reference), counted(samples)
     squares = (sum(count * count for count in counts.values()) for counts in (real, made))
     return sum(count * real[key] for key, count in made.items()) / math.sqrt(math.prod(squares))
 
@@ -124,7 +124,7 @@ def _wasserstein(feature: str, reference: MoleculeSet, samples: MoleculeSet) -> 
 
 
 def _kl(reference: MoleculeSet, samples: MoleculeSet) -> float:
-    found = guacamol.divergences(once(guacamol.of_reference, reference), once(guacamol.of_samples, samples))
+    found = guacamol.divergences(kept_with(guacamol.of_reference, reference), kept_with(guacamol.of_samples, samples))
     return float(np.exp(-np.array(found)).mean())
 
 

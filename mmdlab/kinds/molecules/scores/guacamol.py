@@ -8,7 +8,7 @@ from scipy.stats import entropy, gaussian_kde
 from ..chemistry.features import MoleculeSet
 from ..chemistry.identity import without_stereo
 from . import Undefined
-from .tanimoto import similarities
+from .tanimoto import nearest
 
 LIMIT = 10_000
 FLOOR = 1e-10
@@ -36,8 +36,8 @@ def _properties(smiles: np.ndarray, source: MoleculeSet) -> Properties:
     features, name = ("continuous", "discrete", "wide_morgan"), source.name
     flat = without_stereo(smiles, keep=source.keep)
     distinct = MoleculeSet.read(list(dict.fromkeys(flat))[:LIMIT], name, features, keep=source.keep)
-    nearest = similarities(distinct["wide_morgan"], distinct["wide_morgan"], skip_self=True).largest
-    continuous = np.column_stack((distinct["continuous"], nearest))
+    similarity = nearest(distinct["wide_morgan"], distinct["wide_morgan"], skip_self=True)
+    continuous = np.column_stack((distinct["continuous"], similarity))
     if np.isclose(continuous, continuous[0], rtol=1e-9, atol=1e-12).all(axis=0).any():
         raise Undefined(f"one of its properties is the same for all distinct molecules of {name}.")
     return Properties(continuous, distinct["discrete"])

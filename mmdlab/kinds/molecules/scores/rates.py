@@ -17,7 +17,7 @@ from ..chemistry.identity import Detail, at_detail, could_be, shared_detail, wit
 from ..chemistry.smiles import count_atoms
 from ..chemistry.valence import RULES, correct, judge
 from . import Undefined, chemnet
-from .formulas import SCORES, activations, once
+from .formulas import SCORES, activations, kept_with
 
 # Some of RDKit's descriptors take time that grows with the cube of the size.
 MAX_ATOMS = 1_000
@@ -103,7 +103,7 @@ class Samples:
         self.prepare(scores)
         for summary in filter(None, (SCORES[score].summary for score in scores)):
             with suppress(Undefined):
-                once(summary, self.molecules)
+                kept_with(summary, self.molecules)
 
     def prepare_for_draws(self, scores: Sequence[str]) -> None:
         """Hold all that the scores need of each molecule, so that what `take` gives need not compute it again."""

@@ -18,6 +18,7 @@ def search(
     tiles: np.ndarray,
     stock_bits: np.ndarray,
     skip_self: bool,
+    sums: bool,
     found: np.ndarray,
 ) -> None:
     shared, values = np.empty(TILE, np.int64), np.empty(TILE)
@@ -30,13 +31,18 @@ def search(
                 for s in range(TILE):
                     half = ones(a & tile[w, s]) + ones(b & tile[w + 1, s])
                     shared[s] += half + ones(c & tile[w + 2, s]) + ones(d & tile[w + 3, s])
-            own = query_bits[q]
+            own, largest, rivals = query_bits[q], found[0, q], 0
+            if not sums:  # then few tiles need the divisions, which take most of the time
+                for s in range(len(bits)):
+                    rivals += shared[s] >= largest * (own + bits[s] - shared[s])
+                if not rivals:
+                    continue
             for s in range(len(bits)):
                 either = own + bits[s] - shared[s]
                 values[s] = shared[s] / either if either else 1.0
             if skip_self and q // TILE == t:
                 values[q % TILE] = 0
-            largest, higher, total, squares = found[0, q], 0, 0.0, 0.0
+            higher, total, squares = 0, 0.0, 0.0
             for s in range(len(bits)):
                 total += values[s]
                 squares += values[s] * values[s]
