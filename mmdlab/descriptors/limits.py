@@ -83,7 +83,7 @@ def check_work(graphs: GraphSet, name: str) -> None:
     if check_work in graphs.memo:
         return
     check_orbits(graphs, name)
-    width = graphs.degrees.max(initial=0)
+    width = graphs.degrees.max() if graphs.n_nodes.max(initial=0) > work.DENSE_NODES else 0
     if width >= work.DENSE_NODES and width * len(graphs) > work.DEGREE_ENTRIES * work.work_factor():
         reason = f"its node of degree {width:,} makes the degree histograms of {len(graphs):,} graphs too large to hold"
         raise refusal(graphs, graphs.owners[graphs.degrees.argmax()], name, reason)

@@ -11,6 +11,7 @@ from .estimator import mmd2_of_sums
 ALPHA = 0.05
 N_RESAMPLES = 999
 N_SPLITS = 500
+LARGE_GROUP = 50_000  # beside such a first group, drawing the others' places is much quicker than shuffling all
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,12 @@ class TwoSampleResult:
 def labelings(sizes: Sequence[int], count: int, rng: np.random.Generator) -> np.ndarray:
     """Rows of group numbers with these group sizes: first in order, then `count` times shuffled."""
     rows = np.tile(np.repeat(np.arange(len(sizes), dtype=np.int8), sizes), (count + 1, 1))
-    rng.permuted(rows[1:], axis=1, out=rows[1:])
+    if sizes[0] < LARGE_GROUP:
+        rng.permuted(rows[1:], axis=1, out=rows[1:])
+        return rows
+    others, rows[1:] = rows[0, sizes[0] :], 0
+    for row in rows[1:]:
+        row[rng.choice(len(row), len(others), replace=False)] = others
     return rows
 
 

@@ -161,3 +161,11 @@ def test_pvalues_at_the_extremes():
     assert two_sample_test(trees[[0] * 5], GraphSet.join([trees[:1]] * 6)).pvalue == 1
     with pytest.raises(InputError, match="at least 2"):
         two_sample_test(planar, trees[:1])
+
+
+def test_labelings_beside_a_large_group_are_uniform(monkeypatch):
+    monkeypatch.setattr("mmdlab.mmd.permutation.LARGE_GROUP", 2)
+    rows = labelings((2, 1, 1), 6000, np.random.default_rng(0))
+    distinct, counts = np.unique(rows[1:], axis=0, return_counts=True)
+    assert rows[0].tolist() == [0, 0, 1, 2] and (np.sort(distinct) == rows[0]).all()
+    assert len(distinct) == 12 and np.abs(counts - 500).max() < 4 * 500**0.5

@@ -169,12 +169,12 @@ def orbit_costs(offsets: np.ndarray, indptr: np.ndarray, indices: np.ndarray) ->
 
     Each edge has the shorter of its ends' lists read, and each triangle found there a row of bits.
     """
-    degrees, starts = np.diff(indptr), indptr[offsets]
+    starts = indptr[offsets]
     arcs = np.diff(starts).astype(float)
     reads = arcs / 2 * arcs / np.maximum(np.diff(offsets), 1)  # exact for a regular graph
     for g in np.flatnonzero(arcs > 100_000):  # a smaller graph is far from the limit, however uneven
-        own = degrees[offsets[g] : offsets[g + 1]]
-        reads[g] = np.minimum(own.repeat(own), degrees[indices[starts[g] : starts[g + 1]]]).sum() / 2
+        own, heads = np.diff(indptr[offsets[g] : offsets[g + 1] + 1]), indices[starts[g] : starts[g + 1]] - offsets[g]
+        reads[g] = np.minimum(own.repeat(own), own[heads]).sum() / 2
     return 40 * arcs + reads * (4 + reads / np.maximum(arcs, 1) / 50)
 
 

@@ -38,11 +38,8 @@ class Unheld(Kept):
     """One whose rows would take gigabytes. They are read from the disk whenever they are needed."""
 
     def __init__(self, read: Callable[[], Points], size: int, few: Reference) -> None:
-        super().__init__(few.points, few.metric, few.kernels)
-        self._read, self.size = read, size
-        del self.points
+        self._read, self.size, self.metric, self.kernels = read, size, few.metric, few.kernels
 
-    def __getattr__(self, name: str) -> Points:
-        if name != "points":
-            raise AttributeError(name)
+    @property
+    def points(self) -> Points:  # type: ignore[override]
         return self._read()

@@ -36,7 +36,7 @@ def is_large(m: int, n: int) -> bool:
 
 def _squares(x: Points, y: Points) -> tuple[np.ndarray, np.ndarray]:
     """Σ_j ‖x_i − y_j‖² for each i, and Σ_i for each j."""
-    sides = [(each, np.einsum("ij,ij->i", each.rows, each.rows)) for each in (x, y)]
+    sides = [(each, np.vecdot(each.rows, each.rows)) for each in (x, y)]
     across, down = (
         (b.counts.sum() * a_norms + b.counts @ b_norms - 2 * (a.rows @ (b.counts @ b.rows)))[a.place]
         for (a, a_norms), (b, b_norms) in (sides, sides[::-1])

@@ -19,7 +19,7 @@ from .repeats import families, repeats
 MOST_REPEATS = 1.1  # samples that are worth one draw
 MOST_LABELS = 12  # the commonest labels of each kind get rows of their own
 MOST_GROUPS = 12  # of one kind's properties: all are tested, and those that differ most get rows
-LABELINGS = 20  # that are held as floats at a time
+GRAPHS = 512  # whose groups are held as floats at a time
 
 
 def _pairs(graphs: GraphSet) -> np.ndarray:
@@ -62,9 +62,10 @@ def _commonest(labels: Labels) -> list[tuple[str, np.ndarray]]:
 def labelling(graphs: GraphSet) -> Properties:
     """Label shares, and two kinds of property that change when the right labels sit in the wrong places."""
     owner, arcs = graphs.owners, np.maximum(2 * _pairs(graphs), 1)
+    bounds = graphs.indptr[graphs.offsets]
 
     def share_of_arcs(mask: np.ndarray) -> np.ndarray:
-        return np.bincount(owner[graphs.indices], mask, len(graphs)) / arcs
+        return np.diff(np.flatnonzero(mask).searchsorted(bounds)) / arcs
 
     def words(side: str, label: str) -> str:
         own = (kind.label_words(side, label) for kind in kinds_of(graphs))
@@ -96,23 +97,12 @@ def labelling(graphs: GraphSet) -> Properties:
 def _welch(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
     """|t| between groups 0 and 1, for each row of `groups` and each standardised column of `values`."""
     m, n = np.bincount(groups[0]).astype(float)
-    squared = values**2
-    firsts = (1.0 - groups[at : at + LABELINGS] for at in range(0, len(groups), LABELINGS))
-    sums, squares = np.hstack([(first @ values, first @ squared) for first in firsts])
+    runs = (slice(at, at + GRAPHS) for at in range(0, len(values), GRAPHS))
+    totals = sum((1.0 - groups[:, run]) @ np.hstack((values[run], values[run] ** 2)) for run in runs)
+    sums, squares = np.hsplit(totals, 2)
     gap = sums / m + sums / n  # each column sums to 0
-    left, right = squares - sums**2 / m, squared.sum(axis=0) - squares - sums**2 / n
+    left, right = squares - sums**2 / m, np.einsum("ij,ij->j", values, values) - squares - sums**2 / n
     return np.abs(gap) / np.sqrt(left / (m * (m - 1)) + right / (n * (n - 1)) + 1e-6)
-
-
-def _labelings(m: int, n: int, rng: np.random.Generator) -> np.ndarray:
-    """Beside a large reference, drawing the samples' places is much quicker than shuffling all."""
-    if m < KEPT_FROM:
-        return labelings((m, n), N_RESAMPLES, rng)
-    rows = np.zeros((1 + N_RESAMPLES, m + n), np.int8)
-    rows[0, m:] = 1
-    for row in rows[1:]:
-        row[rng.choice(m + n, n, replace=False, shuffle=False)] = 1
-    return rows
 
 
 def _of_reference(graphs: GraphSet) -> Properties:
@@ -159,7 +149,7 @@ def diagnose(reference: GraphSet, samples: GraphSet, rng: np.random.Generator) -
     varies = spread > 1e-8 * np.abs(values).max(axis=0)
     values -= values.mean(axis=0)
     values /= np.where(varies, spread, np.inf)
-    statistics = _welch(_labelings(m, n, rng), values)
+    statistics = _welch(labelings((m, n), N_RESAMPLES, rng), values)
     table = pd.DataFrame(
         {
             "property": list(columns),

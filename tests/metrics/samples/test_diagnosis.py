@@ -1,12 +1,13 @@
 import networkx as nx
 import numpy as np
 import pytest
-from scipy.stats import binom
+from scipy.stats import binom, ttest_ind
 
 from mmdlab import as_graphs, perturb
 from mmdlab.datasets import generate
 from mmdlab.evaluation.conclusions import fault
-from mmdlab.metrics.samples.diagnosis import diagnose, structure
+from mmdlab.metrics.samples.diagnosis import GRAPHS, _welch, diagnose, structure
+from mmdlab.mmd.permutation import labelings
 
 
 def faults(reference, samples):
@@ -88,3 +89,10 @@ def test_molecules_are_diagnosed_in_their_own_words_and_an_absent_atom_has_no_de
     found = diagnose(real, samples, np.random.default_rng(0)).set_index("property")
     assert (found.pvalue[["share of Cl atoms", "share of aromatic bonds"]] <= 0.05).all()
     assert [name for name in found.index if name.startswith("excess degree")] == ["excess degree of C atoms"]
+
+
+def test_the_statistic_is_welchs_on_more_graphs_than_are_held_at_once():
+    rng = np.random.default_rng(0)
+    values, groups = rng.normal(size=(2 * GRAPHS + 9, 3)), labelings((GRAPHS + 9, GRAPHS), 4, rng)
+    slow = [ttest_ind(values[row == 0], values[row == 1], equal_var=False).statistic for row in groups]
+    assert _welch(groups, values - values.mean(axis=0)) == pytest.approx(np.abs(slow), rel=1e-3)
