@@ -61,8 +61,8 @@ def report_files(
         assert process.stdin
         with suppress(OSError), process.stdin:  # it has died
             process.stdin.write(os.fsencode(scratch))
-        from .execute import read, tidied  # while it draws
-        from .export import export
+        from .export import export  # while it draws
+        from .notebook import read, tidied
 
         if process.wait() == 1:
             raise click.ClickException("The report could not be drawn, for the reason above.")

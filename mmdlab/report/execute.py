@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-import nbformat
 import papermill
 from jupyter_client.manager import KernelManager
 from nbclient.exceptions import DeadKernelError
@@ -20,11 +19,9 @@ from .._utils.errors import InputError
 from .._utils.files import NOTEBOOKS
 from .._utils.progress import watched
 from .jupyter_kernel import kernel
+from .notebook import read, tagged, tidied
 from .parameters import checked, literals
 from .png import with_palette
-
-KERNELSPEC = {"name": "python3", "display_name": "Python 3", "language": "python"}
-FOLDED = {"hide-input", "remove-input"}
 
 logging.getLogger("papermill").addHandler(logging.NullHandler())  # what it logs of a failure, `execute` says itself
 
@@ -46,17 +43,6 @@ def find(name: str) -> Path:
     return matches[0]
 
 
-def read(path: Path) -> NotebookNode:
-    try:
-        return nbformat.read(path, as_version=4)
-    except (ValueError, AttributeError, nbformat.ValidationError) as error:
-        raise InputError(f"{path} is not a Jupyter notebook. Give an .ipynb file.") from error
-
-
-def tagged(notebook: NotebookNode, tag: str) -> list[NotebookNode]:
-    return [cell for cell in notebook.cells if tag in cell.metadata.get("tags", ())]
-
-
 def defaults_of(path: Path) -> dict[str, Any]:
     try:
         return next((literals(cell.source) for cell in tagged(read(path), "parameters")), {})
@@ -74,17 +60,6 @@ def execute(path: Path, parameters: Mapping[str, Any]) -> NotebookNode:
         if "image/png" in data:
             data["image/png"] = with_palette(Image.open(io.BytesIO(base64.b64decode(data["image/png"]))))
     return notebook
-
-
-def _cut_at_exit(notebook: NotebookNode) -> None:
-    """The rest does not apply after `skip_cells`, or after SystemExit, at which papermill stops without an error."""
-    for number, cell in enumerate(notebook.cells):
-        outputs = cell.get("outputs", ())
-        ends = [o for o in outputs if o.get("ename") == "SystemExit" or "skips_cells" in o.get("metadata", ())]
-        if ends:
-            cell.outputs = [each for each in outputs if each not in ends]
-            notebook.cells = notebook.cells[: number + 1]
-            return
 
 
 def _run(notebook: NotebookNode, name: str, parameters: Mapping[str, Any], manager: KernelManager) -> NotebookNode:
@@ -108,19 +83,3 @@ def _run(notebook: NotebookNode, name: str, parameters: Mapping[str, Any], manag
             remedy = "Install it. The notebooks on learned features need mmdlab's extra: pip install '.[learned]'."
             raise InputError(f"{name} cannot run: {error.evalue}. {remedy}") from error
         raise
-
-
-def tidied(notebook: NotebookNode) -> NotebookNode:
-    """An executed notebook without timestamps, local paths in its metadata, or what went to the terminal."""
-    _cut_at_exit(notebook)
-    notebook.metadata = NotebookNode(kernelspec=NotebookNode(KERNELSPEC), language_info=NotebookNode(name="python"))
-    for number, cell in enumerate(notebook.cells):
-        tags = cell.metadata.get("tags", [])
-        cell.metadata = NotebookNode(tags=tags) if tags else NotebookNode()
-        if "id" in cell:
-            cell.id = f"cell-{number}"
-        if "outputs" in cell:
-            if FOLDED & set(tags) and "parameters" not in tags:
-                cell.metadata.jupyter = NotebookNode(source_hidden=True)
-            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
-    return notebook

@@ -14,7 +14,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from .execute import tagged
+from .notebook import tagged
 from .parameters import literals
 
 CSS = Path(__file__).with_name("page.css").read_text(encoding="utf-8") + HtmlFormatter().get_style_defs(

@@ -12,7 +12,8 @@ import papermill
 import pytest
 
 import mmdlab
-from mmdlab.report.execute import defaults_of, execute, find, read, suite, tagged
+from mmdlab.report.execute import defaults_of, execute, find, suite
+from mmdlab.report.notebook import read, tagged
 
 NOTEBOOKS = suite()
 TUTORIALS = ["01", "03", "04", "05", "06"]
