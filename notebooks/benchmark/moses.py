@@ -83,33 +83,32 @@ def once(wheel: Path, share: float, model: int, protocol: str) -> None:
     click.echo(json.dumps(timing))
 
 
-def timings(wheel: Path, code: Path, share: float, runs: list[tuple[str, int]]) -> list[dict[str, float]]:
-    """Each protocol and model in turn, on one cache, by the package in the folder `code`. An edit starts them again."""
+def timing(wheel: Path, code: Path, share: float, protocol: str, model: int) -> dict[str, float]:
+    """One run of the package in the folder `code`, on the cache that its earlier runs left. An edit starts anew."""
     source = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(code.glob("mmdlab/**/*.py"))))).hexdigest()
     folder = wheel.parent / f"{source[:12]}-{share}"
-    cache, logs = folder / "cache", [folder / f"{protocol}-{model}.txt" for protocol, model in runs]
+    cache, log = folder / "cache", folder / f"{protocol}-{model}.txt"
 
-    def run(share: float, protocol: str, model: int) -> str:
+    def run(share: float) -> str:
         command = [__file__, "once", str(wheel), f"--share={share}", f"--model={model}", f"--protocol={protocol}"]
         environment = os.environ | {"PYTHONPATH": str(code), "MMDLAB_CACHE": str(cache)}
         return subprocess.check_output([sys.executable, *command], env=environment, text=True)
 
     folder.mkdir(exist_ok=True)
-    if not logs[0].exists():
-        run(WARM_UP, *runs[0])
+    if not any(folder.glob("*.txt")):
+        run(WARM_UP)
         shutil.rmtree(cache, ignore_errors=True)
-    for (protocol, model), log in zip(runs, logs, strict=True):
-        if not log.exists():
-            click.echo(f"Timing model {model} under the {protocol} protocol, with {code}", err=True)
-            before = set(cache.glob("*/*"))
-            try:
-                log.with_suffix(".part").write_text(run(share, protocol, model), encoding="utf-8")
-            except BaseException:  # what a stopped run stored would flatter its next timing
-                for entry in set(cache.glob("*/*")) - before:
-                    entry.unlink()
-                raise
-            log.with_suffix(".part").replace(log)
-    return [json.loads(log.read_text(encoding="utf-8").splitlines()[-1]) for log in logs]
+    if not log.exists():
+        click.echo(f"Timing model {model} under the {protocol} protocol, with {code}", err=True)
+        before = set(cache.glob("*/*"))
+        try:
+            log.with_suffix(".part").write_text(run(share), encoding="utf-8")
+        except BaseException:  # what a stopped run stored would flatter its next timing
+            for entry in set(cache.glob("*/*")) - before:
+                entry.unlink()
+            raise
+        log.with_suffix(".part").replace(log)
+    return json.loads(log.read_text(encoding="utf-8").splitlines()[-1])
 
 
 @main.command()
@@ -117,12 +116,12 @@ def timings(wheel: Path, code: Path, share: float, runs: list[tuple[str, int]]) 
 @click.argument("earlier", type=FILE)
 @SHARE
 def ratios(wheel: Path, earlier: Path, share: float) -> None:
-    """How many times as fast this package is as the one in the folder EARLIER."""
-    runs = [("calibrated", 1), ("calibrated", 2), ("gran", 1), ("gran", 3)]
-    before, now = (
-        timings(wheel, earlier, share, runs[:2]),
-        timings(wheel, Path(mmdlab.__file__).parents[1], share, runs),
-    )
+    """How many times as fast this package is as the one in the folder EARLIER. The two take turns."""
+    today, before, now = Path(mmdlab.__file__).parents[1], [], []
+    for model in (1, 2):
+        before.append(timing(wheel, earlier, share, "calibrated", model))
+        now.append(timing(wheel, today, share, "calibrated", model))
+    now += [timing(wheel, today, share, "gran", model) for model in (1, 3)]
     # What gran does once for the real graphs is what its first model took beyond its second.
     once_more = max(now[2]["seconds"] - now[3]["seconds"], 0)
     now[2] = {"seconds": now[0]["seconds"] + once_more, "gb": max(now[0]["gb"], now[2]["gb"])}
@@ -130,7 +129,7 @@ def ratios(wheel: Path, earlier: Path, share: float) -> None:
     for name, old, new in zip(names, before * 2, now, strict=True):
         click.echo(
             f"{name}: {new['seconds']:,.0f} s in {new['gb']:.1f} GB, against {old['seconds']:,.0f} s in "
-            f"{old['gb']:.1f} GB: {old['seconds'] / new['seconds']:.1f} times as fast"
+            f"{old['gb']:.1f} GB: {old['seconds'] / new['seconds']:.2f} times as fast"
         )
     click.echo(
         "The earlier release is not timed under gran, where it does the same work and also sums over all pairs of "
