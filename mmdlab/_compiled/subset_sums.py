@@ -6,6 +6,7 @@ kernel is a lane, and only a subset's own pairs are read.
 
 from collections.abc import Iterable
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -18,12 +19,16 @@ SHARED = 256  # points; beyond this, the cores share the subsets
 
 
 @compiled
-def _sums(pairs: np.ndarray, size: int, subsets: np.ndarray) -> np.ndarray:
-    """Point by point, so that one row of `pairs` serves all subsets while it is in the cache."""
-    out, passed = np.zeros((2, len(subsets) * WIDTH)), np.zeros(len(subsets), np.int64)
-    within, leaving, own = out[0], out[1], np.zeros(size * WIDTH)
+def _sums(kernels: tuple[np.ndarray, ...], size: int, subsets: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Point by point, so that one row of pairs serves all subsets while it is in the cache."""
+    within, leaving = np.zeros(len(subsets) * WIDTH), np.zeros(len(subsets) * WIDTH)
+    row, own, passed = aligned_zeros(size * WIDTH), np.zeros(size * WIDTH), np.zeros(len(subsets), np.int64)
     for i in range(size):
-        row, total = pairs[i * (i - 1) // 2 * WIDTH :], filled(0, WIDTH)
+        for k in range(WIDTH):
+            pairs = kernels[k][i * (i - 1) // 2 :]
+            for j in range(i):
+                row[np.uint64(j * WIDTH + k)] = pairs[np.uint64(j)]
+        total = filled(0, WIDTH)
         for j in range(i):
             total = total + load(row, j, WIDTH)
             store(own, j, load(own, j, WIDTH) + load(row, j, WIDTH))
@@ -38,7 +43,7 @@ def _sums(pairs: np.ndarray, size: int, subsets: np.ndarray) -> np.ndarray:
     for s in range(len(subsets)):
         for i in subsets[s]:
             store(leaving, s, load(leaving, s, WIDTH) + load(own, i, WIDTH))
-    return out
+    return within, leaving, own
 
 
 def subset_sums(kernels: Iterable[np.ndarray], chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -47,20 +52,11 @@ def subset_sums(kernels: Iterable[np.ndarray], chosen: np.ndarray) -> tuple[np.n
     Each kernel is given as `kernels.pairs_of` its matrix. A row of `chosen` is the mask of a subset, and all have one
     size. The results have a row a kernel, and a column a subset.
     """
-    size, found, totals = chosen.shape[1], [], []
-    subsets = np.nonzero(chosen)[1].astype(np.uint32).reshape(len(chosen), -1)
+    size, found, kernels = chosen.shape[1], [], iter(kernels)
+    subsets = (np.flatnonzero(chosen).astype(np.uint32) % size).reshape(len(chosen), -1)
     shares = np.array_split(subsets, thread_count() if size > SHARED else 1)
-    lanes = aligned_zeros(size * (size - 1) // 2 * WIDTH)
-
-    def one_pass() -> None:
-        found.append(np.hstack([*thread_map(partial(_sums, lanes, size), shares)]).reshape(2, -1, WIDTH))
-
-    for k, values in enumerate(kernels):
-        lanes[k % WIDTH :: WIDTH] = values
-        totals.append([2 * values.sum()])
-        if (k + 1) % WIDTH == 0:
-            one_pass()
-    if len(totals) % WIDTH:
-        one_pass()
-    within, leaving = np.dstack(found)[..., : len(totals)]
-    return within.T, leaving.T, np.array(totals)
+    while some := tuple(islice(kernels, WIDTH)):
+        within, leaving, own = zip(*thread_map(partial(_sums, (some * WIDTH)[:WIDTH], size), shares), strict=True)
+        found.append([np.concatenate(each).reshape(-1, WIDTH).T[: len(some)] for each in (within, leaving, own[:1])])
+    inside, first_inside, by_point = map(np.vstack, zip(*found, strict=True))
+    return inside, first_inside, by_point.sum(axis=1, keepdims=True)
