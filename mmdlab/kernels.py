@@ -131,8 +131,8 @@ def distances(x: ArrayLike, y: ArrayLike | None = None, *, metric: str = "euclid
     >>> distances([[1, 0, 0]], [[0, 1, 0], [0, 0, 1]], metric="tv")
     array([[1., 1.]])
     """
-    rows, columns = coordinates(metric, as_matrix(x, "x"), as_matrix(x if y is None else y, "y"))
-    return block_distances(rows, columns, metric)
+    points = coordinates(metric, as_matrix(x, "x"), *([] if y is None else [as_matrix(y, "y")]))
+    return block_distances(points[0], points[-1], metric)
 
 
 def coordinates(metric: str, *matrices: np.ndarray) -> list[np.ndarray]:

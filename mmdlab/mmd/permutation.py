@@ -80,7 +80,7 @@ def real_band(
     values = []
     for gram in grams:
         from_x = x @ gram
-        xx, xy, yy = ((a * b).sum(axis=1) for a, b in ((from_x, x), (from_x, y), (y @ gram, y)))
+        xx, xy, yy = (np.vecdot(a, b) for a, b in ((from_x, x), (from_x, y), (y @ gram, y)))
         values.append(mmd2_of_sums(xx, yy, xy, left, right, unbiased=unbiased))
     ends = np.quantile(np.max(values, axis=0), (ALPHA / 2, 1 - ALPHA / 2))
     low, high = ends * (1 / m + 1 / n) / (1 / left + 1 / right)

@@ -160,7 +160,7 @@ def gallery(
             shown = list(islice(graphs, count))
             for ax, graph in zip(row, shown, strict=False):
                 draw(graph, ax, palette[name])
-            for ax in row[len(shown) :]:
+            for ax in row[1 if shown else 0 :]:  # even an axis without ticks takes time to draw
                 ax.set_axis_off()
             row[0].set_ylabel(names[name], color=palette[name], fontweight="bold", size=size)
         for ax, title in zip(axes[0], titles, strict=False):

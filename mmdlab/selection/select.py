@@ -194,7 +194,7 @@ def _respond(
     found |= {f"concordance {d.name}": concordances(d, real[d], [each[d] for each in ladder]) for d in ladder[0]}
     if swap and swap.split:
         return found | {"pvalue": tie_pvalue(swap.features(graphs), swap.split, rng)}
-    return found | {"pvalue": detect(real, ladder[-1], rng).pvalue}
+    return found if kind == COLLAPSE else found | {"pvalue": detect(real, ladder[-1], rng).pvalue}
 
 
 def _curves(curves: Iterator[tuple[str, str, Any, np.ndarray]]) -> pd.DataFrame:
