@@ -13,7 +13,6 @@ O'Bray et al. (2022) advise the linear, Gaussian and Laplacian kernels, which ar
 
 import warnings
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -155,16 +154,6 @@ def coordinates(metric: str, *matrices: np.ndarray) -> list[np.ndarray]:
             raise InputError("The earth mover's distance needs rows of equal sum. Normalise the histograms.")
     rows = moved(rows, 0 if metric in ("tv", "emd") else bounds[1], 0.5 if metric == "tv" else 1.0)
     return [rows[start:stop] for start, stop in pairwise(bounds)]
-
-
-def pairs_of(matrix: np.ndarray) -> np.ndarray:
-    """The entries of a symmetric matrix below its diagonal: that of i > j is at i(i − 1)/2 + j."""
-    return matrix[_below(len(matrix))]
-
-
-@lru_cache(maxsize=4)
-def _below(size: int) -> np.ndarray:
-    return np.tri(size, k=-1, dtype=bool)
 
 
 def median_distance(distance: np.ndarray) -> float:

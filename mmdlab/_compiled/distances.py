@@ -85,11 +85,12 @@ def _filled_bins(x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 @compiled(fastmath=REORDER)
-def _manhattan(x: np.ndarray, bounds: np.ndarray, bins: np.ndarray, values: np.ndarray, y: np.ndarray) -> np.ndarray:
+def _manhattan(x: np.ndarray, filled_bins: tuple[np.ndarray, ...], y: np.ndarray, below: bool) -> np.ndarray:
     """Σx + Σy − 2 Σ min(x, y), for values that are not negative: a histogram's empty bins then cost nothing.
 
-    The rows of the result are filled up to whole vectors.
+    The rows of the result are filled up to whole vectors. With `below`, it holds only below the diagonal.
     """
+    bounds, bins, values = filled_bins
     tiles, x_sums, y_sums = -(-len(y) // WIDTH), _totals(x), _totals(y)
     tile, sums, out = aligned_zeros(x.shape[1] * WIDTH), np.zeros(WIDTH), np.empty((len(x), tiles * WIDTH))
     for t in range(tiles):
@@ -97,19 +98,19 @@ def _manhattan(x: np.ndarray, bounds: np.ndarray, bins: np.ndarray, values: np.n
             sums[j % WIDTH] = y_sums[j]
             for k in range(x.shape[1]):
                 tile[np.uint64(k * WIDTH + j % WIDTH)] = y[np.uint64(j), k]
-        for i in range(len(x)):
+        for i in range(t * WIDTH if below else 0, len(x)):
             total = filled(x_sums[i], WIDTH) + load(sums, 0, WIDTH)
             for entry in range(bounds[i], bounds[i + 1]):
                 total = total + filled(-2, WIDTH) * min(filled(values[entry], WIDTH), load(tile, bins[entry], WIDTH))
             store(out, i * tiles + t, total)
     for i in range(len(x)):
-        _redo_cancelled(out[i, : len(y)], 1e-3 * x_sums[i], x[i], y, False)
+        _redo_cancelled(out[i, : i if below else len(y)], 1e-3 * x_sums[i], x[i], y, False)
     return out
 
 
 @compiled(fastmath=REORDER)
-def _euclidean(x: np.ndarray, y: np.ndarray, out: np.ndarray) -> np.ndarray:
-    """Turn the products x·y in `out` into distances."""
+def _euclidean(x: np.ndarray, y: np.ndarray, out: np.ndarray, below: bool) -> np.ndarray:
+    """Turn the products x·y in `out` into distances: all, or those `below` the diagonal."""
     y_norms = np.zeros(len(y))
     for j in range(len(y)):
         norm = 0.0
@@ -117,13 +118,13 @@ def _euclidean(x: np.ndarray, y: np.ndarray, out: np.ndarray) -> np.ndarray:
             norm += y[j, k] ** 2
         y_norms[j] = norm
     for i in range(len(x)):
-        row, x_norm = out[i], 0.0
+        row, x_norm = out[i, : i if below else len(y)], 0.0
         for k in range(x.shape[1]):
             x_norm += x[i, k] ** 2
-        for j in range(len(y)):
+        for j in range(len(row)):
             row[j] = x_norm + y_norms[j] - 2 * row[j]
         _redo_cancelled(row, 1e-4 * x_norm, x[i], y, True)
-        for j in range(len(y)):
+        for j in range(len(row)):
             row[j] = np.sqrt(row[j])
     return out
 
@@ -140,10 +141,29 @@ def distances_from(x: np.ndarray, metric: str) -> Callable[[np.ndarray], np.ndar
         return partial(_sparse_euclidean, x)
     if metric in ("tv", "emd"):
         bins = _filled_bins(x)
-        return lambda y: np.ascontiguousarray(_manhattan(x, *bins, y)[:, : len(y)])
-    return lambda y: _euclidean(x, y, x @ y.T)
+        return lambda y: np.ascontiguousarray(_manhattan(x, bins, y, False)[:, : len(y)])
+    return lambda y: _euclidean(x, y, x @ y.T, False)
 
 
 def block_distances(x: np.ndarray, y: np.ndarray, metric: str) -> np.ndarray:
     """All distances between two sets of `kernels.coordinates`: Σ|x − y| for "tv" and "emd", and otherwise ‖x − y‖."""
     return distances_from(x, metric)(y)
+
+
+@compiled
+def pairs_of(matrix: np.ndarray) -> np.ndarray:
+    """The entries of a matrix below its diagonal: that of i > j is at i(i − 1)/2 + j."""
+    pairs = np.empty(len(matrix) * (len(matrix) - 1) // 2, matrix.dtype)
+    for i in range(len(matrix)):
+        row = pairs[i * (i - 1) // 2 :]
+        for j in range(i):
+            row[np.uint64(j)] = matrix[i, np.uint64(j)]
+    return pairs
+
+
+def pair_distances(x: np.ndarray, metric: str) -> np.ndarray:
+    """The `pairs_of` the `block_distances` among the rows of x, for half the work."""
+    if sparse.issparse(x):
+        return pairs_of(_sparse_euclidean(x, x))
+    manhattan = metric in ("tv", "emd")
+    return pairs_of(_manhattan(x, _filled_bins(x), x, True) if manhattan else _euclidean(x, x, x @ x.T, True))

@@ -49,7 +49,7 @@ def _sums(kernels: tuple[np.ndarray, ...], size: int, subsets: np.ndarray) -> tu
 def subset_sums(kernels: Iterable[np.ndarray], chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Σ k(i, j) over ordered pairs with both points in a subset, with the first in it, and over all.
 
-    Each kernel is given as `kernels.pairs_of` its matrix. A row of `chosen` is the mask of a subset, and all have one
+    Each kernel is given as `distances.pairs_of` its matrix. A row of `chosen` is the mask of a subset, and all have one
     size. The results have a row a kernel, and a column a subset.
     """
     size, found, kernels = chosen.shape[1], [], iter(kernels)

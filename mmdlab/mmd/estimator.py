@@ -17,10 +17,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._compiled.distances import block_distances, distances_from
+from .._compiled.distances import distances_from, pair_distances
 from .._compiled.kernel_sums import Points, Profiles, kernel_sums
 from .._utils.errors import InputError
-from ..kernels import KERNELS, as_matrix, check_bandwidth, coordinates, padded, pairs_of, shifted_kernel, shifted_sums
+from ..kernels import KERNELS, as_matrix, check_bandwidth, coordinates, padded, shifted_kernel, shifted_sums
 
 __all__ = ["mmd2"]
 
@@ -154,7 +154,7 @@ def grid_mmd2(x: np.ndarray, others: Sequence[np.ndarray], kernels: Sequence[tup
     sizes, rows = np.array([values.shape[0] for values in (x, *others)]), []
     for metric, neighbours in groupby(kernels, lambda pair: KERNELS[pair[0]].metric):
         points = coordinates(metric, x, *others)
-        blocks = [pairs_of(block_distances(p, p, metric)) for p in points]
+        blocks = [pair_distances(p, metric) for p in points]
         blocks += map(distances_from(points[0], metric), points[1:])
         for shape, alike in groupby(neighbours, lambda pair: KERNELS[pair[0]].shape):
             rows.append(shifted_sums(blocks, shape, [bandwidth for _, bandwidth in alike]))

@@ -198,7 +198,8 @@ def scores(table: pd.DataFrame, palette: Palette) -> Figure:
             ax.barh(y, rows.band_high - rows.band_low, 0.7, left=rows.band_low, color=BAND, linewidth=0)
             ax.axvline(rows.baseline.iloc[0], color=REAL, linestyle=":")
             ax.scatter(rows.mmd2, y, c=[palette[model] for model in rows.model], zorder=3)
-            ax.set(title=titles[name] + f"\n({protocol})" * mixed, xlabel="MMD²", xmargin=0.1)
+            ax.set_title(titles[name] + f"\n({protocol})" * mixed, y=1)  # without y, each drawing measures the axes
+            ax.set(xlabel="MMD²", xmargin=0.1)
             ax.xaxis.set_major_locator(MaxNLocator(2, min_n_ticks=2))
             ax.xaxis.set_major_formatter("{x:zg}")
         _rows(axes[0, 0], texts)

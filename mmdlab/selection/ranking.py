@@ -12,10 +12,11 @@ from functools import partial
 
 import numpy as np
 
+from .._compiled.distances import pair_distances
 from .._compiled.exponential import mean_of_four
 from ..descriptors.record import Descriptor, Features
 from ..descriptors.scaling import LEAST_SPREAD, UNTIED, Affine, Products, products, whitener
-from ..kernels import distances, median_distance, pairs_of, shifted_kernel
+from ..kernels import as_matrix, coordinates, distances, median_distance, shifted_kernel
 from ..mmd.estimator import Estimate, Reference
 
 
@@ -69,7 +70,8 @@ def fit_component(
     affine: Affine | Products | None = scaling(values) if scaling and isinstance(values, np.ndarray) else None
     if descriptor.split:
         affine = products(values, descriptor.split, untied)
-    distance = pairs_of(distances(affine(values) if affine else values, metric=descriptor.metric))
+    (points,) = coordinates(descriptor.metric, as_matrix(affine(values) if affine else values, descriptor.name))
+    distance = pair_distances(points, descriptor.metric)
     if affine:
         distance[distance < 1e-5] = 0  # single-precision noise in a constant feature
     return Component(affine, median_distance(distance), floor), distance

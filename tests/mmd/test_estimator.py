@@ -8,6 +8,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from mmdlab import InputError, descriptors
+from mmdlab._compiled.distances import pair_distances
 from mmdlab.kernels import KERNELS, distances, gram, median_distance, shifted_kernel
 from mmdlab.mmd import mmd2
 
@@ -80,6 +81,14 @@ def test_distances_keep_their_digits_for_sparse_signed_and_close_rows(metric, or
     for rows in (x, np.abs(x)):
         y = np.vstack((rows[:5], rows[5:10] + 1e-6, np.zeros(21)))
         assert np.allclose(distances(rows, y, metric=metric), factor * cdist(rows, y, oracle), 1e-9, 0)
+
+
+@pytest.mark.parametrize("count", [1, 2, 32, 33, 101])
+@pytest.mark.parametrize(("metric", "oracle"), [("tv", "cityblock"), ("euclidean", "euclidean")])
+def test_each_pair_once_has_the_distances_of_the_whole_matrix(metric, oracle, count):
+    x = histograms(count, 13, 0, 0.2)
+    x[2::3], x[-1] = x[0], x[0] + 1e-7
+    assert np.allclose(pair_distances(x, metric), cdist(x, x, oracle)[np.tril_indices(count, -1)], 1e-9, 0)
 
 
 def test_values_worked_by_hand():

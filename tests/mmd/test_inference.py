@@ -8,10 +8,11 @@ from scipy.spatial.distance import cdist
 from scipy.stats import binom
 
 from mmdlab import GraphSet, InputError, perturb, read_graphs, two_sample_test
+from mmdlab._compiled.distances import pairs_of
 from mmdlab.datasets import generate
 from mmdlab.descriptors.record import features_of, taken
 from mmdlab.descriptors.registry import in_use, users
-from mmdlab.kernels import gram, pairs_of
+from mmdlab.kernels import gram
 from mmdlab.mmd import mmd2
 from mmdlab.mmd.estimator import Estimate
 from mmdlab.mmd.permutation import aggregated_test, labelings, real_band

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..._compiled.distances import pairs_of
 from ..._utils import forks
 from ..._utils.threads import thread_map
 from ...descriptors.record import Features, features_of, stacked, surviving
-from ...kernels import pairs_of
 from ...mmd.permutation import ALPHA, aggregated_test
 from ...perturbations import applicable, damage
 from ...selection.detection import kernels_on, spacings
