@@ -43,6 +43,7 @@ KERNELS = {
     "gaussian_emd": Kernel("gaussian", "emd", False),
 }
 METRICS = ("euclidean", "tv", "emd", "cramer")  # cramer is Euclidean on cumulative histograms
+SERIES_REACH, SERIES_TERMS = 2, 22  # so many terms give exp(x) to the last place, where |x| is at most that
 
 
 def gram(x: ArrayLike, y: ArrayLike | None = None, *, kernel: str = "gaussian", bandwidth: float = 1.0) -> np.ndarray:
@@ -98,11 +99,21 @@ def _rates(shape: str, bandwidth: float) -> tuple[float, float]:
 
 
 def shifted_sums(blocks: Sequence[np.ndarray], shape: str, bandwidths: Sequence[float]) -> np.ndarray:
-    """The sum of `shifted_kernel` over each block of distances, with a row a bandwidth and a column a block."""
+    """The sum of `shifted_kernel` over each block of distances, with a row a bandwidth and a column a block.
+
+    The wide kernels are power series in one variable, so the sums of its powers serve them all.
+    """
     if shape == "linear":
         return np.array([[-0.5 * np.vdot(block, block) for block in blocks]] * len(bandwidths))
-    rates = np.array([_rates(shape, bandwidth) for bandwidth in bandwidths])
-    return np.array([decay_sums(block.ravel(), rates) for block in blocks]).sum(axis=2).T
+    top = max(block.max(initial=1e-100) for block in blocks)  # the variable is that of the kernel of this bandwidth
+    rates = np.array([_rates(shape, bandwidth) for bandwidth in (*bandwidths, top)])
+    reach, sums = rates @ (top, top**2), np.empty((len(bandwidths), len(blocks)))
+    narrow, multiples = reach[:-1] > SERIES_REACH, reach[:-1, None] / reach[-1]
+    asked = rates[[*narrow, True]]
+    found = np.array([decay_sums(block.ravel(), asked, SERIES_TERMS) for block in blocks]).sum(axis=2)
+    factors = np.cumprod(multiples[~narrow] / np.arange(1, SERIES_TERMS + 1), axis=1)
+    sums[narrow], sums[~narrow] = found[:, :-SERIES_TERMS].T, np.vecdot(factors[:, None], found[:, -SERIES_TERMS:])
+    return sums
 
 
 def distances(x: ArrayLike, y: ArrayLike | None = None, *, metric: str = "euclidean") -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import compiled
-from .lanes import filled, load, power_of_two, store
+from .lanes import aligned_zeros, filled, load, power_of_two, store
 
 WIDTH = 32
 SERIES = tuple(1 / math.factorial(k) for k in range(13, 1, -1))
@@ -16,9 +16,16 @@ ROUNDER = 1.5 * 2**52  # adding this leaves the nearest integer in the low bits
 
 
 @compiled(inline="always")
-def _decayed(d: Any, slope: float, curvature: float) -> Any:
+def _exponent(distance: np.ndarray, rest: np.ndarray, i: int, slope: float, curvature: float) -> Any:
+    """x = −d (slope + curvature · d), for vector number i of the distances and then of their `_rest`."""
+    whole = len(distance) // WIDTH
+    d = load(distance, i, WIDTH) if i < whole else load(rest, i - whole, WIDTH)
+    return d * (filled(-slope, WIDTH) - filled(curvature, WIDTH) * d)
+
+
+@compiled(inline="always")
+def _decayed(x: Any) -> Any:
     """With x = k ln 2 + r and |r| ≤ ½ ln 2, exp(x) − 1 is 2ᵏ(exp(r) − 1) + 2ᵏ − 1."""
-    x = d * (filled(-slope, WIDTH) - filled(curvature, WIDTH) * d)
     x = max(filled(-40.0, WIDTH), x)  # from there down, the result rounds to −1
     shifted = x * filled(1 / math.log(2), WIDTH) + filled(ROUNDER, WIDTH)
     k = shifted - filled(ROUNDER, WIDTH)
@@ -32,7 +39,7 @@ def _decayed(d: Any, slope: float, curvature: float) -> Any:
 @compiled
 def _rest(distance: np.ndarray) -> np.ndarray:
     """The values beyond the last whole vector, filled up with zeros."""
-    rest, start = np.zeros(WIDTH), len(distance) // WIDTH * WIDTH
+    rest, start = np.zeros(2 * WIDTH), len(distance) // WIDTH * WIDTH
     for i in range(start, len(distance)):
         rest[i - start] = distance[i]
     return rest
@@ -44,20 +51,27 @@ def decay(distance: np.ndarray, slope: float, curvature: float) -> np.ndarray:
     whole, rest = len(distance) // WIDTH, _rest(distance)
     out = np.empty((whole + 1) * WIDTH)
     for i in range(whole + 1):
-        store(out, i, _decayed(load(distance, i, WIDTH) if i < whole else load(rest, 0, WIDTH), slope, curvature))
+        store(out, i, _decayed(_exponent(distance, rest, i, slope, curvature)))
     return out[: len(distance)]
 
 
 @compiled
-def decay_sums(distance: np.ndarray, rates: np.ndarray) -> np.ndarray:
-    """For each row of `rates`, a slope and a curvature, some partial sums that add up to the sum of `decay`."""
-    whole, rest, totals = len(distance) // WIDTH, _rest(distance), np.empty((len(rates), WIDTH))
-    for k in range(len(rates)):
+def decay_sums(distance: np.ndarray, rates: np.ndarray, powers: int) -> np.ndarray:
+    """Rows of partial sums: of `decay` for each row of `rates` but the last, and then of x, x², … for the last."""
+    whole, rest, count = len(distance) // WIDTH, _rest(distance), len(rates) - 1
+    totals = aligned_zeros((count + powers) * WIDTH)
+    for k in range(count):
         total, slope, curvature = filled(0.0, WIDTH), rates[k, 0], rates[k, 1]
         for i in range(whole + 1):
-            total = total + _decayed(load(distance, i, WIDTH) if i < whole else load(rest, 0, WIDTH), slope, curvature)
+            total = total + _decayed(_exponent(distance, rest, i, slope, curvature))
         store(totals, k, total)
-    return totals
+    for i in range(0, whole + 1, 2):  # two vectors at a time, as storing takes longest
+        first = x = _exponent(distance, rest, i, rates[-1, 0], rates[-1, 1])
+        second = y = _exponent(distance, rest, i + 1, rates[-1, 0], rates[-1, 1])
+        for k in range(count, count + powers):
+            store(totals, k, load(totals, k, WIDTH) + (first + second))
+            first, second = first * x, second * y
+    return totals.reshape(-1, WIDTH)
 
 
 @compiled

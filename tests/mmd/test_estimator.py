@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from mmdlab import InputError, descriptors
 from mmdlab._compiled.distances import pair_distances
-from mmdlab.kernels import KERNELS, distances, gram, median_distance, shifted_kernel
+from mmdlab.kernels import KERNELS, distances, gram, median_distance, shifted_kernel, shifted_sums
 from mmdlab.mmd import mmd2
 
 
@@ -72,6 +72,18 @@ def test_every_digit_holds_from_narrow_to_wide_kernels(bandwidth):
 def test_the_exponential_matches_the_c_library():
     x = np.concatenate(([0], np.geomspace(1e-300, 1e300, 5000), np.linspace(0, 50, 50_000)))
     np.testing.assert_array_max_ulp(shifted_kernel(x, "laplacian", 1.0), np.expm1(-x), 2)
+
+
+@pytest.mark.parametrize("scale", [0, 1e-30, 1, 1e30])
+@pytest.mark.parametrize("shape", ["laplacian", "gaussian"])
+def test_sums_under_many_bandwidths_keep_their_digits(shape, scale):
+    rng = np.random.default_rng(0)
+    blocks = [scale * rng.random(size) for size in (0, 1, 31, 32, 64, 65, 97, (40, 25))] + [np.full(9, float(scale))]
+    for bandwidths in (np.geomspace(1e-3, 1e6, 200), [0.5], [1e-3]):
+        bandwidths = (scale or 1) * np.array(bandwidths)
+        exponents = [[b / s if shape == "laplacian" else (b / s) ** 2 / 2 for b in blocks] for s in bandwidths]
+        expected = [[np.expm1(-x).sum() for x in row] for row in exponents]
+        assert np.allclose(shifted_sums(blocks, shape, bandwidths), expected, 1e-14, 0)
 
 
 @pytest.mark.parametrize(("metric", "oracle", "factor"), [("tv", "cityblock", 0.5), ("euclidean", "euclidean", 1)])
