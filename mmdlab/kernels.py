@@ -105,12 +105,12 @@ def shifted_sums(blocks: Sequence[np.ndarray], shape: str, bandwidths: Sequence[
     """
     if shape == "linear":
         return np.array([[-0.5 * np.vdot(block, block) for block in blocks]] * len(bandwidths))
-    top = max(block.max(initial=1e-100) for block in blocks)  # the variable is that of the kernel of this bandwidth
+    distance, bounds = np.concatenate(blocks, axis=None), np.cumsum([0, *(block.size for block in blocks)])
+    top = distance.max(initial=1e-100)  # the variable is the exponent at this bandwidth
     rates = np.array([_rates(shape, bandwidth) for bandwidth in (*bandwidths, top)])
     reach, sums = rates @ (top, top**2), np.empty((len(bandwidths), len(blocks)))
     narrow, multiples = reach[:-1] > SERIES_REACH, reach[:-1, None] / reach[-1]
-    asked = rates[[*narrow, True]]
-    found = np.array([decay_sums(block.ravel(), asked, SERIES_TERMS) for block in blocks]).sum(axis=2)
+    found = decay_sums(distance, bounds, rates[[*narrow, True]], SERIES_TERMS).sum(axis=2)
     factors = np.cumprod(multiples[~narrow] / np.arange(1, SERIES_TERMS + 1), axis=1)
     sums[narrow], sums[~narrow] = found[:, :-SERIES_TERMS].T, np.vecdot(factors[:, None], found[:, -SERIES_TERMS:])
     return sums

@@ -56,22 +56,25 @@ def decay(distance: np.ndarray, slope: float, curvature: float) -> np.ndarray:
 
 
 @compiled
-def decay_sums(distance: np.ndarray, rates: np.ndarray, powers: int) -> np.ndarray:
-    """Rows of partial sums: of `decay` for each row of `rates` but the last, and then of x, x², … for the last."""
-    whole, rest, count = len(distance) // WIDTH, _rest(distance), len(rates) - 1
-    totals = aligned_zeros((count + powers) * WIDTH)
-    for k in range(count):
-        total, slope, curvature = filled(0.0, WIDTH), rates[k, 0], rates[k, 1]
-        for i in range(whole + 1):
-            total = total + _decayed(_exponent(distance, rest, i, slope, curvature))
-        store(totals, k, total)
-    for i in range(0, whole + 1, 2):  # two vectors at a time, as storing takes longest
-        first = x = _exponent(distance, rest, i, rates[-1, 0], rates[-1, 1])
-        second = y = _exponent(distance, rest, i + 1, rates[-1, 0], rates[-1, 1])
-        for k in range(count, count + powers):
-            store(totals, k, load(totals, k, WIDTH) + (first + second))
-            first, second = first * x, second * y
-    return totals.reshape(-1, WIDTH)
+def decay_sums(distances: np.ndarray, bounds: np.ndarray, rates: np.ndarray, powers: int) -> np.ndarray:
+    """Partial sums within the bounds: of `decay` for each row of `rates` but the last, and of x, x², … for the last."""
+    count = len(rates) - 1
+    totals = aligned_zeros((len(bounds) - 1) * (count + powers) * WIDTH)
+    for block in range(len(bounds) - 1):
+        distance, at = distances[bounds[block] : bounds[block + 1]], block * (count + powers)
+        whole, rest = len(distance) // WIDTH, _rest(distance)
+        for k in range(count):
+            total, slope, curvature = filled(0.0, WIDTH), rates[k, 0], rates[k, 1]
+            for i in range(whole + 1):
+                total = total + _decayed(_exponent(distance, rest, i, slope, curvature))
+            store(totals, at + k, total)
+        for i in range(0, whole + 1, 2):  # two vectors at a time, as storing takes longest
+            first = x = _exponent(distance, rest, i, rates[-1, 0], rates[-1, 1])
+            second = y = _exponent(distance, rest, i + 1, rates[-1, 0], rates[-1, 1])
+            for k in range(at + count, at + count + powers):
+                store(totals, k, load(totals, k, WIDTH) + (first + second))
+                first, second = first * x, second * y
+    return totals.reshape(-1, count + powers, WIDTH)
 
 
 @compiled

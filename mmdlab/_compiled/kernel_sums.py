@@ -10,7 +10,7 @@ from .._utils.threads import thread_map
 from .distances import distances_from
 
 BLOCK = 256  # rows; fewer are not searched for repeats
-SIDE = 384  # of a block of distances: on smaller ones the threads wait for Python's lock, and on larger for memory
+SIDE = 320  # of a block of distances: on smaller ones the threads wait for Python's lock, and on larger for memory
 MANY_PAIRS = 1e9  # so many take seconds: they get a progress bar
 
 # From a block of distances to that block under each of some kernels, shifted so that k(0) = 0.

@@ -23,7 +23,7 @@ def _count_triangles(
 
 def count_triangles(offsets: np.ndarray, indptr: np.ndarray, indices: np.ndarray) -> np.ndarray:
     out = np.zeros(offsets[-1], np.int64)
-    over_chunks(_count_triangles, 5 * np.diff(indptr[offsets]), offsets, indptr, indices, out)
+    over_chunks(_count_triangles, 20 * np.diff(indptr[offsets]), offsets, indptr, indices, out)
     return out
 
 
