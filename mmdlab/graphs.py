@@ -179,23 +179,23 @@ class GraphSet:
         `data` holds the optional fields; edge data has one entry for each (u, v), and the first of a
         repeated edge's entries is kept.
         """
-        offsets = pointers(sizes)
-        kept = np.flatnonzero(u != v)
-        tail, head = (u, v) if directed else (np.minimum(u, v), np.maximum(u, v))
-        tail, head = tail[kept].astype(np.int64), head[kept].astype(np.int64)
-        arcs = np.concatenate((tail << 32 | head, head << 32 | tail))
+        offsets, loops = pointers(sizes), u == v
+        tail, head = ((ends[~loops] if loops.any() else ends).astype(np.int64, copy=False) for ends in (u, v))
         edge_data = [name for name in EDGE_DATA if data.get(name) is not None]
+        if edge_data and not directed:
+            tail, head = np.minimum(tail, head), np.maximum(tail, head)
+        arcs = np.concatenate((tail << 32 | head, head << 32 | tail))
         if edge_data or directed:
             arcs, first = np.unique(arcs, return_index=True)
-            data |= {name: data[name][np.tile(kept, 2)[first]] for name in edge_data}
-            data["forward"] = first < len(kept)
+            data |= {name: data[name][np.tile(np.flatnonzero(~loops), 2)[first]] for name in edge_data}
+            data["forward"] = first < len(tail)
         else:
             arcs.sort()
-            arcs = arcs[np.diff(arcs, prepend=-1) != 0]
+            arcs = np.delete(arcs, np.flatnonzero(arcs[1:] == arcs[:-1]))
         if not directed:
             data.pop("forward", None)
         indptr = pointers(np.bincount(arcs >> 32, minlength=offsets[-1]))
-        return cls(offsets, indptr, (arcs & 0xFFFFFFFF).astype(np.int32), **data)
+        return cls(offsets, indptr, arcs.astype(np.int32), **data)  # the cast keeps the head alone
 
     @classmethod
     def join(cls, sets: Sequence[GraphSet]) -> GraphSet:

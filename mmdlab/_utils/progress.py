@@ -5,8 +5,6 @@ import sys
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from tqdm import tqdm
-
 T = TypeVar("T")
 
 
@@ -22,8 +20,12 @@ def watched() -> bool:
 
 
 def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
+    if not watched():
+        return items
+    from tqdm import tqdm  # a batch job need not wait for it
+
     # JupyterLab paints stderr red, and keeps the strip when the bar has gone. `mmdlab run` passes stderr on.
     live = "ipykernel" in sys.modules and "MMDLAB_PROGRESS" not in os.environ
     # It also cannot move up a line, so a bar within a bar takes the same line, at the same length.
     place: dict[str, Any] = {"file": sys.stdout, "position": 0, "ncols": 90} if live else {"file": sys.stderr}
-    return tqdm(items, desc=label, total=total, leave=False, delay=0.5, **place) if watched() else items
+    return tqdm(items, desc=label, total=total, leave=False, delay=0.5, **place)

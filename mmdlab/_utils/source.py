@@ -1,6 +1,7 @@
 """Files of code as this process loaded them. One that was edited since says nothing of the code that runs."""
 
 import hashlib
+import os
 import time
 from functools import cache
 from pathlib import Path
@@ -16,7 +17,7 @@ class Unknown(Exception):
 def loaded(file: str | Path) -> str:
     """A hash of the file, which must be as it was when mmdlab was imported."""
     try:
-        status = Path(file).stat()
+        status = os.stat(file)
         # A copy can keep the original's `st_mtime`, and an archive can hold one in the future.
         if any(STARTED < moment <= time.time() for moment in (status.st_mtime, status.st_ctime)):
             raise Unknown(f"{file} has changed since mmdlab was imported")

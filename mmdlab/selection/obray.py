@@ -43,9 +43,10 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from .._compiled.distances import pair_distances
 from ..descriptors.record import Descriptor, Measure, part_of
 from ..graphs import GraphSet
-from ..kernels import KERNELS, distances, median_distance
+from ..kernels import KERNELS, coordinates, median_distance
 from ..mmd.estimator import grid_mmd2
 
 LEVELS = np.linspace(0, 0.5, 11).round(2)
@@ -64,7 +65,7 @@ def candidates(descriptor: Descriptor, graphs: GraphSet) -> Iterator[tuple[Measu
         for kernel, (shape, metric, definite) in KERNELS.items():
             if definite and shape != "linear" and (metric == "euclidean" or descriptor.histogram):
                 # Without its last digits, which vary with the processor and could tip the rounding below.
-                median = float(f"{median_distance(distances(values, metric=metric)):.9g}")
+                median = float(f"{median_distance(pair_distances(coordinates(metric, values)[0], metric)):.9g}")
                 for relative in RELATIVE_BANDWIDTHS:
                     yield Measure(descriptor.name, bins, kernel, float(f"{median * relative:.3g}")), relative
 

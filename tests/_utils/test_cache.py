@@ -29,7 +29,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::mmdlab.InputWarning")
 def folder(tmp_path, monkeypatch):
     """An empty cache, for which every set is large."""
     monkeypatch.setenv("MMDLAB_CACHE", str(tmp_path / "cache"))
-    for module, name in ((kept, "MANY_PAIRS"), (scores, "MANY_PAIRS"), (copies, "CACHE_FROM")):
+    for module, name in ((kept, "MANY_PAIRS"), (copies, "CACHE_FROM")):
         monkeypatch.setattr(module, name, 1)
     for name in ("CHUNK", "PARALLEL_FROM", "CACHE_FROM"):
         monkeypatch.setattr(chunks, name, 8)

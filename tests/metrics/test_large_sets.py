@@ -45,7 +45,7 @@ def test_what_real_graphs_cost_is_kept_for_the_next_model(sets, calibration, tmp
     expected, work = tables(), []
     assert expected[0].near_copies.item() == 3 / 15
     monkeypatch.setenv("MMDLAB_CACHE", str(tmp_path))
-    for module, name, value in ((kept, "MANY_PAIRS", 1), (scores, "MANY_PAIRS", 1), (copies, "CACHE_FROM", 50)):
+    for module, name, value in ((kept, "MANY_PAIRS", 1), (copies, "CACHE_FROM", 50)):
         monkeypatch.setattr(module, name, value)
     sums, index = estimator.kernel_sums, copies._index
     monkeypatch.setattr(estimator, "kernel_sums", lambda x, y, *rest: work.append(len(y.counts)) or sums(x, y, *rest))
@@ -57,7 +57,7 @@ def test_what_real_graphs_cost_is_kept_for_the_next_model(sets, calibration, tmp
         return {21, 33, 54} & set(work)  # within the reference, within the training set, and the index of both
 
     assert (long_work(), long_work()) == ({21, 33, 54}, set())
-    for file in (tmp_path / "graphs").iterdir():
+    for file in tmp_path.glob("*/*"):
         file.write_bytes(file.read_bytes()[:-200])
     assert (long_work(), long_work()) == ({21, 33, 54}, set())
     assert not agree(GraphSet.join([train[:-1], samples[:1]]))
@@ -82,6 +82,7 @@ def test_a_vast_published_baseline_is_exact_where_rows_repeat_and_else_keeps_its
     protocol, calibration, monkeypatch
 ):
     reference, train = generate("tree", 400, nodes=14, rng=0), generate("tree", 1500, nodes=14, rng=1)
+    monkeypatch.setenv("MMDLAB_CACHE", __file__)  # no cache, which would answer for the other batch size
 
     def baseline(train, seed=0):
         real = mmdlab.Evaluator(reference, train=train, calibration=calibration, protocol=protocol, rng=seed)._real

@@ -14,6 +14,7 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.colors import to_hex
 from matplotlib.text import Text
 from PIL import Image
+from tqdm import tqdm
 
 import mmdlab
 from mmdlab import Evaluation, InputError
@@ -152,8 +153,7 @@ def test_a_bar_within_a_bar_takes_no_second_line_of_a_notebook(monkeypatch, caps
     monkeypatch.delenv("MMDLAB_PROGRESS", raising=False)
     monkeypatch.setitem(progress.sys.modules, "ipykernel", None)
     monkeypatch.setattr(progress, "watched", lambda: True)
-    tqdm = progress.tqdm
-    monkeypatch.setattr(progress, "tqdm", lambda items, **options: tqdm(items, **options | {"delay": 0}))
+    monkeypatch.setattr("tqdm.tqdm", lambda items, **options: tqdm(items, **options | {"delay": 0}))
     for _ in progress.progress(range(2), "outer"):
         list(progress.progress(range(2), "inner"))
     shown = capsys.readouterr().out

@@ -13,7 +13,7 @@ from scipy.special import ndtr
 from ..._utils.randomness import at_most
 from ...descriptors import eigenvalues
 from ...graphs import GraphSet
-from ..context import Real, once
+from ..context import Real, lasting
 
 LEVEL = 0.005
 KNOWN_LIMIT = 5000  # with more known graphs there is no test, as each would have to be measured
@@ -60,20 +60,20 @@ def _one_for_each(nearest: np.ndarray) -> np.ndarray:
     return np.unique(nearest, return_index=True)[1]
 
 
-@once
-def _known(real: Real) -> tuple[np.ndarray, np.ndarray]:
+@lasting
+def _known(real: Real) -> tuple[list[list[float]], list[float]]:
     """The known graphs' profiles, in an order of their own, and the remoteness of real graphs."""
     known = np.concatenate([_profiles(graphs) for graphs in real.known])
     known = known[np.lexsort(known.T)]
     remoteness, nearest = _remoteness(known[at_most(len(known), JUDGED, real.rng("disguise"))], known, skip=1)
-    return known, remoteness[_one_for_each(nearest)]
+    return known.tolist(), remoteness[_one_for_each(nearest)].tolist()
 
 
 def disguised(real: Real, graphs: GraphSet, unflagged: np.ndarray) -> Disguised:
     """Judge the graphs at these positions, which are no near copies."""
     if len(unflagged) < LEAST or not LEAST <= sum(map(len, real.known)) <= KNOWN_LIMIT:
         return Disguised()
-    known, theirs = _known(real)
+    known, theirs = map(np.array, _known(real))
     judged = unflagged[at_most(len(unflagged), JUDGED, real.rng("disguise"))]
     remoteness, nearest = _remoteness(_profiles(graphs)[judged], known, skip=0)
     ours = remoteness[_one_for_each(nearest)]
