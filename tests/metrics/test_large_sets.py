@@ -65,6 +65,16 @@ def test_what_real_graphs_cost_is_kept_for_the_next_model(sets, calibration, tmp
     assert long_work() == {21, 33, 54}
 
 
+def test_another_protocol_finds_the_calibrated_baseline_in_the_cache(sets, calibration, monkeypatch):
+    def baseline(protocol):
+        real = mmdlab.Evaluator(sets[0], train=sets[1], calibration=calibration, protocol=protocol)._real
+        return scores.baseline(real, "calibrated")
+
+    expected = baseline("calibrated")
+    monkeypatch.delattr(scores, "run_scores")
+    assert baseline("gran") == expected
+
+
 def test_a_large_training_set_is_subsampled_for_the_baseline_alone(sets, calibration, monkeypatch):
     reference, train, _ = sets
     monkeypatch.setattr(context, "TRAIN_LIMIT", 10)

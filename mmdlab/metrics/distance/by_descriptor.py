@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..._utils.cache import remembered_json
 from ..._utils.randomness import subsample
 from ...descriptors.record import size_of, taken
 from ...graphs import GraphSet
@@ -16,7 +17,7 @@ from ...kinds.registry import kinds_of
 from ...mmd.permutation import real_band
 from ...selection.calibration import measure_of
 from ...selection.ranking import Ranking
-from ..context import TRAIN_LIMIT, Findings, Model, Real, as_given, lasting, once
+from ..context import TRAIN_LIMIT, Findings, Model, Real, as_given, digest_of, lasting, once
 from ..published.carrying_out import BATCH, Scorer
 from ..published.protocols import PUBLISHED, Protocol, is_published
 from .calibrated_mmd import estimates, from_some_pairs, pairing, partners, parts, ranking
@@ -75,18 +76,26 @@ def run_scores(real: Real, protocol: str, model: Model) -> list[dict[str, float]
     ]
 
 
-@lasting
+@once
 def _baseline(real: Real, protocol: str) -> tuple[dict[str, float], int]:
     """The scores, and how many graphs their estimate took if there is one: in all, or as each graph's partners."""
     if not real.train:
         return {}, 0
-    whole = is_published(protocol) and protocol == real.protocol
-    if whole and len(real.fitting) > BATCH:
-        return scorer(real, protocol).of_many(real.fitting, real.rng("baseline").permutation(order_of(real.fitting)))
-    train = in_order(real.fitting) if whole else real.train_sample
-    train = replace(train) if is_large(len(real.reference.graphs), len(train)) else train  # a copy lets its features go
-    model = Model("train", [Admitted(train, train, [])], is_baseline=True)
-    return run_scores(real, protocol, model)[0], max(partners(real, model), default=0)
+    of, whole = scorer(real, protocol), is_published(protocol) and protocol == real.protocol
+
+    def compute() -> tuple[dict[str, float], int]:
+        if whole and len(real.fitting) > BATCH:
+            return of.of_many(real.fitting, real.rng("baseline").permutation(order_of(real.fitting)))
+        train = in_order(real.fitting) if whole else real.train_sample
+        train = replace(train) if is_large(len(of.reference), len(train)) else train  # a copy lets its features go
+        model = Model("train", [Admitted(train, train, [])], is_baseline=True)
+        return run_scores(real, protocol, model)[0], max(partners(real, model), default=0)
+
+    if _users(real):
+        return compute()
+    # `lasting` would compute it again for each protocol that is asked for, which takes minutes on large sets.
+    sets, how = (digest_of(of.reference), digest_of(real.fitting)), (real.descriptors, real.calibration._kernel)
+    return remembered_json("calibrations", compute, sets, how, protocol, of.protocol, whole, real.seed)
 
 
 def baseline(real: Real, protocol: str) -> dict[str, float]:
