@@ -42,7 +42,7 @@ def kept(compute: Callable[..., Findings], real: Real, model: Model, metrics: Se
         return packed([vars(compute(real, model, metrics)), [function(real, model) for function in ASKED]], PARTS)
 
     sets = [(digest_of(each.given), digest_of(each.graphs)) for each in (*real.sources.values(), *model.runs)]
-    key = real.digest, real.options, sets, model.name, model.numbers
+    key = real.digest, real.protocol, real.options, sets, model.name, model.numbers
     findings, values = unpacked(remembered("graphs", everything, key), MAKERS)
     model.memo |= {(function,): value for function, value in zip(ASKED, values, strict=True)}
     return Findings(**findings)

@@ -84,7 +84,7 @@ class Real:
 
     @cached_property
     def digest(self) -> str | None:
-        """A hash of the real graphs, the descriptors, the calibration, the protocol and the seed.
+        """A hash of the real graphs, the descriptors, the calibration and the seed.
 
         There is none with a user's descriptor, which may depend on anything.
         """
@@ -92,7 +92,7 @@ class Real:
             return None
         sets = {name: digest_of(each.graphs) for name, each in self.sources.items()}
         calibration = json.dumps(calibration_to_json(self.calibration))
-        return Key(sets, self.descriptors, calibration, self.protocol, self.seed).digest
+        return Key(sets, self.descriptors, calibration, self.seed).digest
 
     @cached_property
     def train_sample(self) -> GraphSet:
@@ -212,7 +212,8 @@ def begun(real: Real, calls: Sequence[tuple[Any, ...]]) -> Iterator[None]:
 def lasting(compute: F) -> F:
     """Remember `compute(real, ...)` on disk too, for the next run on the same real graphs.
 
-    It may read what `Real.digest` covers and its other arguments, and must give what JSON can hold.
+    It may read what `Real.digest` covers and its other arguments, so not `real.protocol`, and must give what JSON can
+    hold.
     """
 
     @wraps(compute)

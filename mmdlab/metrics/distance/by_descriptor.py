@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._utils.cache import remembered_json
 from ..._utils.randomness import subsample
 from ...descriptors.record import size_of, taken
 from ...graphs import GraphSet
@@ -17,7 +16,7 @@ from ...kinds.registry import kinds_of
 from ...mmd.permutation import real_band
 from ...selection.calibration import measure_of
 from ...selection.ranking import Ranking
-from ..context import TRAIN_LIMIT, Findings, Model, Real, as_given, digest_of, lasting, once
+from ..context import TRAIN_LIMIT, Findings, Model, Real, as_given, lasting, once
 from ..published.carrying_out import BATCH, Scorer
 from ..published.protocols import PUBLISHED, Protocol, is_published
 from .calibrated_mmd import estimates, from_some_pairs, pairing, partners, parts, ranking
@@ -76,26 +75,20 @@ def run_scores(real: Real, protocol: str, model: Model) -> list[dict[str, float]
     ]
 
 
-@once
+@lasting
+def _of_train(real: Real, protocol: str, whole: bool) -> tuple[dict[str, float], int]:
+    of = scorer(real, protocol)
+    if whole and len(real.fitting) > BATCH:
+        return of.of_many(real.fitting, real.rng("baseline").permutation(order_of(real.fitting)))
+    train = in_order(real.fitting) if whole else real.train_sample
+    train = replace(train) if is_large(len(of.reference), len(train)) else train  # a copy lets its features go
+    model = Model("train", [Admitted(train, train, [])], is_baseline=True)
+    return run_scores(real, protocol, model)[0], max(partners(real, model), default=0)
+
+
 def _baseline(real: Real, protocol: str) -> tuple[dict[str, float], int]:
     """The scores, and how many graphs their estimate took if there is one: in all, or as each graph's partners."""
-    if not real.train:
-        return {}, 0
-    of, whole = scorer(real, protocol), is_published(protocol) and protocol == real.protocol
-
-    def compute() -> tuple[dict[str, float], int]:
-        if whole and len(real.fitting) > BATCH:
-            return of.of_many(real.fitting, real.rng("baseline").permutation(order_of(real.fitting)))
-        train = in_order(real.fitting) if whole else real.train_sample
-        train = replace(train) if is_large(len(of.reference), len(train)) else train  # a copy lets its features go
-        model = Model("train", [Admitted(train, train, [])], is_baseline=True)
-        return run_scores(real, protocol, model)[0], max(partners(real, model), default=0)
-
-    if _users(real):
-        return compute()
-    # `lasting` would compute it again for each protocol that is asked for, which takes minutes on large sets.
-    sets, how = (digest_of(of.reference), digest_of(real.fitting)), (real.descriptors, real.calibration._kernel)
-    return remembered_json("calibrations", compute, sets, how, protocol, of.protocol, whole, real.seed)
+    return _of_train(real, protocol, is_published(protocol) and protocol == real.protocol) if real.train else ({}, 0)
 
 
 def baseline(real: Real, protocol: str) -> dict[str, float]:
@@ -104,10 +97,10 @@ def baseline(real: Real, protocol: str) -> dict[str, float]:
 
 
 @once
-def _grams(real: Real) -> dict[Key, list[np.ndarray]]:
+def _grams(real: Real, protocols: tuple[str, str]) -> dict[Key, list[np.ndarray]]:
     pool = subsample(real.pool, BAND_LIMIT, np.random.default_rng(real.seed))
     by_descriptor = ranking(real).grams(real.features(pool))
-    selected = {(p, name): grams for p in protocols_of(real) for name, grams in scorer(real, p).grams(pool).items()}
+    selected = {(p, name): grams for p in protocols for name, grams in scorer(real, p).grams(pool).items()}
     rest = {("calibrated", d.name): [gram] for d, gram in by_descriptor.items()}
     whole = {("calibrated", "ranking"): [ranking(real).mean(by_descriptor)]}
     return whole | {key: grams for key, grams in rest.items() if key not in selected} | selected
@@ -134,10 +127,10 @@ def _optimism(real: Real) -> dict[Key, float]:
 
 
 @lasting
-def _bands(real: Real, n: int) -> dict[str, dict[str, tuple[float, float]]]:
+def _bands(real: Real, protocols: tuple[str, str], n: int) -> dict[str, dict[str, tuple[float, float]]]:
     m, rng = len(real.reference.graphs), np.random.default_rng((real.seed, n))
-    bands: dict[str, dict[str, tuple[float, float]]] = {protocol: {} for protocol in protocols_of(real)}
-    for (protocol, name), grams in _grams(real).items():
+    bands: dict[str, dict[str, tuple[float, float]]] = {protocol: {} for protocol in protocols}
+    for (protocol, name), grams in _grams(real, protocols).items():
         bands[protocol][name] = real_band(grams, m, n, unbiased=protocol == "calibrated", rng=rng)
     return bands
 
@@ -148,7 +141,7 @@ def _size(model: Model) -> int:
 
 def ahead(real: Real, models: Mapping[str, Model]) -> list[tuple[Any, ...]]:
     sizes = {*map(_size, models.values())}
-    return [(_bands, *sizes)] if len(sizes) == 1 else []  # several sizes share their Gram matrices
+    return [(_bands, protocols_of(real), *sizes)] if len(sizes) == 1 else []  # several share their Gram matrices
 
 
 def _rows(real: Real, protocol: str, model: Model) -> list[dict[str, Any]]:
@@ -162,7 +155,7 @@ def _rows(real: Real, protocol: str, model: Model) -> list[dict[str, Any]]:
     )
     rows = []
     for name, value in pd.DataFrame(run_scores(real, protocol, model)).mean().items():
-        low, high = _bands(real, n)[protocol][name]
+        low, high = _bands(real, protocols_of(real), n)[protocol][name]
         high += 0 if real.train else _optimism(real).get((protocol, name), 0)
         row = {"protocol": protocol, "descriptor": name, "mmd2": value}
         row |= {"baseline": of_train.get(name, np.nan), "band_low": low, "band_high": high}
