@@ -187,7 +187,8 @@ class GraphSet:
         arcs = np.concatenate((tail << 32 | head, head << 32 | tail))
         if edge_data or directed:
             arcs, first = np.unique(arcs, return_index=True)
-            data |= {name: data[name][np.tile(np.flatnonzero(~loops), 2)[first]] for name in edge_data}
+            given = np.tile(np.flatnonzero(~loops), 2)[first]
+            data |= {name: data[name][given] for name in edge_data}
             data["forward"] = first < len(tail)
         else:
             arcs.sort()

@@ -23,6 +23,7 @@ from scipy import sparse
 from ._compiled.distances import block_distances, cumulate, moved
 from ._compiled.exponential import decay, decay_sums
 from ._utils.errors import InputError, InputWarning, check_choice
+from .graphs import pointers
 
 __all__ = ["KERNELS", "distances", "gram"]
 
@@ -101,16 +102,17 @@ def _rates(shape: str, bandwidth: float) -> tuple[float, float]:
 def shifted_sums(blocks: Sequence[np.ndarray], shape: str, bandwidths: Sequence[float]) -> np.ndarray:
     """The sum of `shifted_kernel` over each block of distances, with a row a bandwidth and a column a block.
 
-    The wide kernels are power series in one variable, so the sums of its powers serve them all.
+    The wide kernels are power series in one variable: the exponent at a bandwidth of the largest distance. The sums of
+    its powers serve them all.
     """
     if shape == "linear":
         return np.array([[-0.5 * np.vdot(block, block) for block in blocks]] * len(bandwidths))
-    distance, bounds = np.concatenate(blocks, axis=None), np.cumsum([0, *(block.size for block in blocks)])
-    top = distance.max(initial=1e-100)  # the variable is the exponent at this bandwidth
-    rates = np.array([_rates(shape, bandwidth) for bandwidth in (*bandwidths, top)])
+    distance, bounds = np.concatenate(blocks, axis=None), pointers([block.size for block in blocks])
+    top = distance.max(initial=1e-100)
+    rates, variable = np.array([_rates(shape, bandwidth) for bandwidth in bandwidths]), _rates(shape, top)
     reach, sums = rates @ (top, top**2), np.empty((len(bandwidths), len(blocks)))
-    narrow, multiples = reach[:-1] > SERIES_REACH, reach[:-1, None] / reach[-1]
-    found = decay_sums(distance, bounds, rates[[*narrow, True]], SERIES_TERMS).sum(axis=2)
+    narrow, multiples = reach > SERIES_REACH, reach[:, None] / np.dot(variable, (top, top**2))
+    found = decay_sums(distance, bounds, rates[narrow], variable, SERIES_TERMS).sum(axis=2)
     factors = np.cumprod(multiples[~narrow] / np.arange(1, SERIES_TERMS + 1), axis=1)
     sums[narrow], sums[~narrow] = found[:, :-SERIES_TERMS].T, np.vecdot(factors[:, None], found[:, -SERIES_TERMS:])
     return sums

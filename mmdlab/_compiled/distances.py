@@ -72,8 +72,8 @@ def _totals(rows: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _filled_bins(x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Where each row's entries above 0 start, and the columns and the values of all those."""
+def _filled_bins(x: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Where each row's entries above 0 start, the columns and the values of all those, and each row's sum."""
     bounds, bins, values = np.zeros(len(x) + 1, np.uint64), np.empty(x.size + 1, np.int32), np.empty(x.size + 1)
     count = 0
     for i in range(len(x)):
@@ -81,7 +81,7 @@ def _filled_bins(x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             bins[np.uint64(count)], values[np.uint64(count)] = k, x[i, k]  # unsigned, an index needs no check
             count += x[i, k] > 0  # a branch here could not be predicted
         bounds[i + 1] = count
-    return bounds, bins, values
+    return bounds, bins, values, _totals(x)
 
 
 @compiled(fastmath=REORDER)
@@ -90,8 +90,8 @@ def _manhattan(x: np.ndarray, filled_bins: tuple[np.ndarray, ...], y: np.ndarray
 
     The rows of the result are filled up to whole vectors. With `below`, it holds only below the diagonal.
     """
-    bounds, bins, values = filled_bins
-    tiles, x_sums, y_sums = -(-len(y) // WIDTH), _totals(x), _totals(y)
+    bounds, bins, values, x_sums = filled_bins
+    tiles, y_sums = -(-len(y) // WIDTH), _totals(y)
     tile, sums, out = aligned_zeros(x.shape[1] * WIDTH), np.zeros(WIDTH), np.empty((len(x), tiles * WIDTH))
     for t in range(tiles):
         for j in range(t * WIDTH, min((t + 1) * WIDTH, len(y))):

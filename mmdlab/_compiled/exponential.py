@@ -56,9 +56,11 @@ def decay(distance: np.ndarray, slope: float, curvature: float) -> np.ndarray:
 
 
 @compiled
-def decay_sums(distances: np.ndarray, bounds: np.ndarray, rates: np.ndarray, powers: int) -> np.ndarray:
-    """Partial sums within the bounds: of `decay` for each row of `rates` but the last, and of x, x², … for the last."""
-    count = len(rates) - 1
+def decay_sums(
+    distances: np.ndarray, bounds: np.ndarray, rates: np.ndarray, variable: tuple[float, float], powers: int
+) -> np.ndarray:
+    """Partial sums within the bounds: of `decay` for each row of `rates`, and of x, x², … at the `variable`'s rates."""
+    count = len(rates)
     totals = aligned_zeros((len(bounds) - 1) * (count + powers) * WIDTH)
     for block in range(len(bounds) - 1):
         distance, at = distances[bounds[block] : bounds[block + 1]], block * (count + powers)
@@ -69,8 +71,8 @@ def decay_sums(distances: np.ndarray, bounds: np.ndarray, rates: np.ndarray, pow
                 total = total + _decayed(_exponent(distance, rest, i, slope, curvature))
             store(totals, at + k, total)
         for i in range(0, whole + 1, 2):  # two vectors at a time, as storing takes longest
-            first = x = _exponent(distance, rest, i, rates[-1, 0], rates[-1, 1])
-            second = y = _exponent(distance, rest, i + 1, rates[-1, 0], rates[-1, 1])
+            first = x = _exponent(distance, rest, i, variable[0], variable[1])
+            second = y = _exponent(distance, rest, i + 1, variable[0], variable[1])
             for k in range(at + count, at + count + powers):
                 store(totals, k, load(totals, k, WIDTH) + (first + second))
                 first, second = first * x, second * y

@@ -47,19 +47,21 @@ def kernel_sums(x: Points, y: Points, metric: str, kernels: Profiles) -> tuple[n
     """Σ_j k(x_i, y_j) for each i and Σ_i k(x_i, y_j) for each j, a row a kernel. If y is x, half the blocks serve."""
     count = len(list(kernels(np.zeros((1, 1)))))
     long = len(x.counts) * len(y.counts) >= MANY_PAIRS
+    # Each block lays out its rows of y anew, so a tall one is faster. Few stripes would leave a thread idle, though.
+    height, width = (2 * SIDE, SIDE // 2) if long else (SIDE, SIDE)
 
     def stripe(i: int) -> tuple[np.ndarray, np.ndarray]:
-        distances, weights = distances_from(x.rows[i : i + SIDE], metric), x.counts[i : i + SIDE]
+        distances, weights = distances_from(x.rows[i : i + height], metric), x.counts[i : i + height]
         across, down = np.zeros((count, len(weights))), np.zeros((count, len(y.counts)))
-        for j in range(i if y is x else 0, len(y.counts), SIDE):
-            for k, block in enumerate(kernels(distances(y.rows[j : j + SIDE]))):
-                across[k] += block @ y.counts[j : j + SIDE]
-                if y is not x or j > i:
-                    down[k, j : j + SIDE] = weights @ block
+        for j in range(i if y is x else 0, len(y.counts), width):
+            for k, block in enumerate(kernels(distances(y.rows[j : j + width]))):
+                across[k] += block @ y.counts[j : j + width]
+                if y is not x or j >= i + height:
+                    down[k, j : j + width] = weights @ block
         return across, down
 
     stripes, columns = [], np.zeros((count, len(y.counts)))
-    starts = range(0, len(x.counts), SIDE)
+    starts = range(0, len(x.counts), height)
     found = thread_map(stripe, starts)
     for across, down in progress(found, "Comparing graphs", len(starts)) if long else found:
         stripes.append(across)

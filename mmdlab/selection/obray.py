@@ -39,6 +39,7 @@ True True
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, product
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,7 @@ from ..mmd.estimator import grid_mmd2
 LEVELS = np.linspace(0, 0.5, 11).round(2)
 RELATIVE_BANDWIDTHS = 2.0 ** np.array([-3, -2, -1, 0, 1, 2, 3, 4, 6, 8, 10])
 TIE = 0.002  # correlations closer than this differ by noise alone
+VALID = [name for name, kernel in KERNELS.items() if kernel.definite and kernel.shape != "linear"]
 
 
 def candidates(descriptor: Descriptor, graphs: GraphSet) -> Iterator[tuple[Measure, float]]:
@@ -62,11 +64,11 @@ def candidates(descriptor: Descriptor, graphs: GraphSet) -> Iterator[tuple[Measu
     for bins in descriptor.candidates:
         values = descriptor.rows(graphs, bins)
         yield Measure(descriptor.name, bins, "linear", np.nan), np.nan
-        for kernel, (shape, metric, definite) in KERNELS.items():
-            if definite and shape != "linear" and (metric == "euclidean" or descriptor.histogram):
+        for metric, kernels in groupby(VALID, lambda kernel: KERNELS[kernel].metric):
+            if metric == "euclidean" or descriptor.histogram:
                 # Without its last digits, which vary with the processor and could tip the rounding below.
                 median = float(f"{median_distance(pair_distances(coordinates(metric, values)[0], metric)):.9g}")
-                for relative in RELATIVE_BANDWIDTHS:
+                for kernel, relative in product(kernels, RELATIVE_BANDWIDTHS):
                     yield Measure(descriptor.name, bins, kernel, float(f"{median * relative:.3g}")), relative
 
 

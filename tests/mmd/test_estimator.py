@@ -43,8 +43,9 @@ def test_closed_form_emd_matches_a_general_solver():
 
 @pytest.mark.parametrize("unbiased", [True, False])
 @pytest.mark.parametrize("kernel", KERNELS)
-@pytest.mark.parametrize("sizes", [(2, 3), (31, 17), (601, 290)])
-def test_blocks_and_repeated_rows_match_the_definition(kernel, unbiased, sizes):
+@pytest.mark.parametrize("sizes", [(2, 3), (31, 17), (601, 290), (1250, 170)])
+def test_blocks_and_repeated_rows_match_the_definition(kernel, unbiased, sizes, monkeypatch):
+    monkeypatch.setattr("mmdlab._compiled.kernel_sums.MANY_PAIRS", 500**2)  # the largest size then has tall blocks
     x, y = histograms(sizes[0], 13, 0), histograms(sizes[1], 13, 1, 2.0)
     x[2::3] = x[0]
     bandwidths = [0.05, 0.7, 9.0]
