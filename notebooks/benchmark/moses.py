@@ -14,7 +14,9 @@ import sys
 import threading
 import time
 import zipfile
+from collections import defaultdict
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import click
@@ -24,6 +26,12 @@ import psutil
 import mmdlab
 
 SAMPLES = 30_000
+# The code, the protocol and the model. Each run of the earlier release lies amid those that it is compared with.
+TURNS = [
+    *(("today", "calibrated", 1), ("earlier", "calibrated", 1), ("today", "gran", 1)),
+    *(("today", "calibrated", 2), ("today", "gran", 2), ("today", "calibrated", 3), ("earlier", "calibrated", 2)),
+    *(("today", "gran", 3), ("today", "calibrated", 4), ("today", "gran", 4)),
+]
 WARM_UP = 0.002  # the share of a run that only compiles the loops
 FILE = click.Path(exists=True, path_type=Path, resolve_path=True)
 WHEEL = click.argument("wheel", type=FILE)
@@ -84,10 +92,10 @@ def once(wheel: Path, share: float, model: int, protocol: str) -> None:
 
 
 def timing(wheel: Path, code: Path, share: float, protocol: str, model: int) -> dict[str, float]:
-    """One run of the package in the folder `code`, on the cache that its earlier runs left. An edit starts anew."""
+    """One run of the package in the folder `code`, on what it has cached under this protocol. An edit starts anew."""
     source = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(code.glob("mmdlab/**/*.py"))))).hexdigest()
     folder = wheel.parent / f"{source[:12]}-{share}"
-    cache, log = folder / "cache", folder / f"{protocol}-{model}.txt"
+    cache, log = folder / protocol, folder / f"{protocol}-{model}.txt"
 
     def run(share: float) -> str:
         command = [__file__, "once", str(wheel), f"--share={share}", f"--model={model}", f"--protocol={protocol}"]
@@ -117,24 +125,21 @@ def timing(wheel: Path, code: Path, share: float, protocol: str, model: int) -> 
 @SHARE
 def ratios(wheel: Path, earlier: Path, share: float) -> None:
     """How many times as fast this package is as the one in the folder EARLIER. The two take turns."""
-    today, before, now = Path(mmdlab.__file__).parents[1], [], []
-    for model in (1, 2):
-        before.append(timing(wheel, earlier, share, "calibrated", model))
-        now.append(timing(wheel, today, share, "calibrated", model))
-    now += [timing(wheel, today, share, "gran", model) for model in (1, 3)]
-    # What gran does once for the real graphs is what its first model took beyond its second.
-    once_more = max(now[2]["seconds"] - now[3]["seconds"], 0)
-    now[2] = {"seconds": now[0]["seconds"] + once_more, "gb": max(now[0]["gb"], now[2]["gb"])}
-    names = "First model", "Further model", "First model under gran", "Further model under gran"
-    for name, old, new in zip(names, before * 2, now, strict=True):
+    today, runs = Path(mmdlab.__file__).parents[1], defaultdict(list)
+    for code, protocol, model in TURNS:
+        found = timing(wheel, earlier if code == "earlier" else today, share, protocol, model)
+        runs[code, protocol, "First" if model == 1 else "Further"].append(found)
+    for which, protocol in product(("First", "Further"), ("calibrated", "gran")):
+        (old,), new = runs["earlier", "calibrated", which], runs["today", protocol, which]
+        seconds, gb = np.median([run["seconds"] for run in new]), max(run["gb"] for run in new)
         click.echo(
-            f"{name}: {new['seconds']:,.0f} s in {new['gb']:.1f} GB, against {old['seconds']:,.0f} s in "
-            f"{old['gb']:.1f} GB: {old['seconds'] / new['seconds']:.2f} times as fast"
+            f"{which} model, {protocol}: {seconds:,.0f} s in {gb:.1f} GB, against {old['seconds']:,.0f} s in "
+            f"{old['gb']:.1f} GB: {old['seconds'] / seconds:.2f} times as fast"
         )
     click.echo(
-        "The earlier release is not timed under gran, where it does the same work and also sums over all pairs of "
-        "training graphs, so those ratios are lower bounds. The time of the first model under gran is put together: "
-        "it is the first model's, plus what a model under gran took on that cache beyond the next one."
+        "A further model's time is the median of three, which together take about as long as the earlier release's "
+        "one. That release is not timed under gran, where it does the same work and also sums over all pairs of "
+        "training graphs, so those ratios are lower bounds."
     )
 
 
