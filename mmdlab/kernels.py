@@ -23,7 +23,6 @@ from scipy import sparse
 from ._compiled.distances import block_distances, cumulate, moved
 from ._compiled.exponential import decay, decay_sums
 from ._utils.errors import InputError, InputWarning, check_choice
-from .graphs import pointers
 
 __all__ = ["KERNELS", "distances", "gram"]
 
@@ -107,7 +106,7 @@ def shifted_sums(blocks: Sequence[np.ndarray], shape: str, bandwidths: Sequence[
     """
     if shape == "linear":
         return np.array([[-0.5 * np.vdot(block, block) for block in blocks]] * len(bandwidths))
-    distance, bounds = np.concatenate(blocks, axis=None), pointers([block.size for block in blocks])
+    distance, bounds = np.concatenate(blocks, axis=None), np.cumsum([0, *(block.size for block in blocks)])
     top = distance.max(initial=1e-100)
     rates, variable = np.array([_rates(shape, bandwidth) for bandwidth in bandwidths]), _rates(shape, top)
     reach, sums = rates @ (top, top**2), np.empty((len(bandwidths), len(blocks)))
