@@ -67,7 +67,7 @@ bench-molecules: .venv-bench/.installed
 	.venv-bench/bin/jupyter nbconvert build/bench/molecules.ipynb --to notebook --output-dir notebooks/benchmark \
 		--TagRemovePreprocessor.enabled True --TagRemovePreprocessor.remove_cell_tags injected-parameters
 
-# An evaluation at the size of MOSES, for two models, against release d526550. SHARE=0.1 is a tenth of it. It resumes.
+# An evaluation at the size of MOSES, under two protocols, against release d526550. SHARE=0.1 is a tenth of it. It resumes.
 SHARE ?= 1
 MOSES := build/moses/molsets-0.3.1-py3-none-any.whl
 moses: .venv/.dev
