@@ -28,9 +28,16 @@ import mmdlab
 SAMPLES = 30_000
 # The code, the protocol and the model. Each run of the earlier release lies amid those that it is compared with.
 TURNS = [
-    *(("today", "calibrated", 1), ("earlier", "calibrated", 1), ("today", "gran", 1)),
-    *(("today", "calibrated", 2), ("today", "gran", 2), ("today", "calibrated", 3), ("earlier", "calibrated", 2)),
-    *(("today", "gran", 3), ("today", "calibrated", 4), ("today", "gran", 4)),
+    ("today", "calibrated", 1),
+    ("earlier", "calibrated", 1),
+    ("today", "gran", 1),
+    ("today", "calibrated", 2),
+    ("today", "gran", 2),
+    ("today", "calibrated", 3),
+    ("earlier", "calibrated", 2),
+    ("today", "gran", 3),
+    ("today", "calibrated", 4),
+    ("today", "gran", 4),
 ]
 WARM_UP = 0.002  # the share of a run that only compiles the loops
 FILE = click.Path(exists=True, path_type=Path, resolve_path=True)
