@@ -185,7 +185,8 @@ def test_other_real_graphs_options_or_functions_score_them_again(rivals, scored,
     real, (run,) = datasets.load("planar"), datasets.samples("planar")["Odd"]
     usual = {"reference": real.test, "train": real.train, "calibration": stored / "calibration_v3.json"}
     changes = [{}, {"rng": 1}, {"val": real.val}, {"train": real.train[::-1]}, {"reference": real.val}]
-    changes += [{"protocol": "gran"}, {"validity": None}, {"validity": nx.is_connected}, {"validity": nx.is_connected}]
+    changes += [{"protocol": "gran"}, {"protocol": "graphrnn"}]  # these two have the same options
+    changes += [{"validity": None}, {"validity": nx.is_connected}, {"validity": nx.is_connected}]
     for change in [*changes, {}]:
         mmdlab.evaluate(models={"Odd": run}, **usual | change)
     assert len(scored) == len(changes)
