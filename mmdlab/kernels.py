@@ -12,7 +12,7 @@ O'Bray et al. (2022) advise the linear, Gaussian and Laplacian kernels, which ar
 """
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -21,7 +21,8 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ._compiled.distances import block_distances, cumulate, moved
-from ._compiled.exponential import decay, decay_sums
+from ._compiled.exponential import decay_sums
+from ._compiled.kernel_sums import Decay, Profiles
 from ._utils.errors import InputError, InputWarning, check_choice
 
 __all__ = ["KERNELS", "distances", "gram"]
@@ -91,11 +92,18 @@ def shifted_kernel(distance: np.ndarray, shape: str, bandwidth: float) -> np.nda
     """
     if shape == "linear":
         return -0.5 * distance**2
-    return decay(np.ravel(distance).astype(float, copy=False), *_rates(shape, bandwidth)).reshape(distance.shape)
+    return Decay(_rates(shape, bandwidth))(distance)[0]
 
 
 def _rates(shape: str, bandwidth: float) -> tuple[float, float]:
     return (1 / bandwidth, 0.0) if shape == "laplacian" else (0.0, 0.5 / bandwidth**2)
+
+
+def profiles(shape: str, bandwidths: Collection[float]) -> Profiles:
+    """A function from distances to the `shifted_kernel` at each bandwidth."""
+    if len(bandwidths) == 1 and shape != "linear":
+        return Decay(_rates(shape, *bandwidths))
+    return lambda distance: (shifted_kernel(distance, shape, bandwidth) for bandwidth in bandwidths)
 
 
 def shifted_sums(blocks: Sequence[np.ndarray], shape: str, bandwidths: Sequence[float]) -> np.ndarray:

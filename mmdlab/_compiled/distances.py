@@ -8,9 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from . import REORDER, compiled
+from .exponential import WIDTH
 from .lanes import aligned_zeros, filled, load, store
 
-WIDTH = 32  # rows of y that one pass of `_manhattan` meets
+MANHATTAN = "tv", "emd"
 
 
 @compiled
@@ -61,8 +62,9 @@ def _redo_cancelled(row: np.ndarray, least: float, x: np.ndarray, y: np.ndarray,
 
 
 @compiled(fastmath=REORDER)
-def _totals(rows: np.ndarray) -> np.ndarray:
-    totals = np.empty(len(rows))
+def row_totals(rows: np.ndarray) -> np.ndarray:
+    """Filled up with zeros, so that the last vector is whole."""
+    totals = np.zeros(len(rows) + WIDTH)
     for i in range(len(rows)):
         total = 0.0
         for k in range(rows.shape[1]):
@@ -72,7 +74,7 @@ def _totals(rows: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _filled_bins(x: np.ndarray) -> tuple[np.ndarray, ...]:
+def filled_bins(x: np.ndarray) -> tuple[np.ndarray, ...]:
     """Where each row's entries above 0 start, the columns and the values of all those, and each row's sum."""
     bounds, bins, values = np.zeros(len(x) + 1, np.uint64), np.empty(x.size + 1, np.int32), np.empty(x.size + 1)
     count = 0
@@ -81,28 +83,39 @@ def _filled_bins(x: np.ndarray) -> tuple[np.ndarray, ...]:
             bins[np.uint64(count)], values[np.uint64(count)] = k, x[i, k]  # unsigned, an index needs no check
             count += x[i, k] > 0  # a branch here could not be predicted
         bounds[i + 1] = count
-    return bounds, bins, values, _totals(x)
+    return bounds, bins, values, row_totals(x)
+
+
+@compiled(inline="always")
+def lay_out(y: np.ndarray, t: int, tile: np.ndarray) -> None:
+    """Tile number t of the rows of y, with a vector for each column."""
+    for j in range(t * WIDTH, min((t + 1) * WIDTH, len(y))):
+        for k in range(y.shape[1]):
+            tile[np.uint64(k * WIDTH + j % WIDTH)] = y[np.uint64(j), k]
+
+
+@compiled(inline="always")
+def to_tile(bins: np.ndarray, values: np.ndarray, start: int, stop: int, tile: np.ndarray, total: Any) -> Any:
+    """Σx + Σy − 2 Σ min(x, y), for values that are not negative: a histogram's empty bins then cost nothing.
+
+    `total` is Σx + Σy, and x has the `filled_bins` from `start` to `stop`.
+    """
+    for entry in range(start, stop):
+        total = total + filled(-2, WIDTH) * min(filled(values[entry], WIDTH), load(tile, bins[entry], WIDTH))
+    return total
 
 
 @compiled(fastmath=REORDER)
-def _manhattan(x: np.ndarray, filled_bins: tuple[np.ndarray, ...], y: np.ndarray, below: bool) -> np.ndarray:
-    """Σx + Σy − 2 Σ min(x, y), for values that are not negative: a histogram's empty bins then cost nothing.
-
-    The rows of the result are filled up to whole vectors. With `below`, it holds only below the diagonal.
-    """
-    bounds, bins, values, x_sums = filled_bins
-    tiles, y_sums = -(-len(y) // WIDTH), _totals(y)
-    tile, sums, out = aligned_zeros(x.shape[1] * WIDTH), np.zeros(WIDTH), np.empty((len(x), tiles * WIDTH))
+def _manhattan(x: np.ndarray, x_bins: tuple[np.ndarray, ...], y: np.ndarray, below: bool) -> np.ndarray:
+    """The rows of the result are filled up to whole vectors. With `below`, it holds only below the diagonal."""
+    bounds, bins, values, x_sums = x_bins
+    tiles, y_sums = -(-len(y) // WIDTH), row_totals(y)
+    tile, out = aligned_zeros(x.shape[1] * WIDTH), np.empty((len(x), tiles * WIDTH))
     for t in range(tiles):
-        for j in range(t * WIDTH, min((t + 1) * WIDTH, len(y))):
-            sums[j % WIDTH] = y_sums[j]
-            for k in range(x.shape[1]):
-                tile[np.uint64(k * WIDTH + j % WIDTH)] = y[np.uint64(j), k]
+        lay_out(y, t, tile)
         for i in range(t * WIDTH if below else 0, len(x)):
-            total = filled(x_sums[i], WIDTH) + load(sums, 0, WIDTH)
-            for entry in range(bounds[i], bounds[i + 1]):
-                total = total + filled(-2, WIDTH) * min(filled(values[entry], WIDTH), load(tile, bins[entry], WIDTH))
-            store(out, i * tiles + t, total)
+            both = filled(x_sums[i], WIDTH) + load(y_sums, t, WIDTH)
+            store(out, i * tiles + t, to_tile(bins, values, bounds[i], bounds[i + 1], tile, both))
     for i in range(len(x)):
         _redo_cancelled(out[i, : i if below else len(y)], 1e-3 * x_sums[i], x[i], y, False)
     return out
@@ -139,8 +152,8 @@ def distances_from(x: np.ndarray, metric: str) -> Callable[[np.ndarray], np.ndar
     """`block_distances` as a function of y, for which the rows of x are laid out once."""
     if sparse.issparse(x):
         return partial(_sparse_euclidean, x)
-    if metric in ("tv", "emd"):
-        bins = _filled_bins(x)
+    if metric in MANHATTAN:
+        bins = filled_bins(x)
         return lambda y: np.ascontiguousarray(_manhattan(x, bins, y, False)[:, : len(y)])
     return lambda y: _euclidean(x, y, x @ y.T, False)
 
@@ -165,5 +178,5 @@ def pair_distances(x: np.ndarray, metric: str) -> np.ndarray:
     """The `pairs_of` the `block_distances` among the rows of x, for half the work."""
     if sparse.issparse(x):
         return pairs_of(_sparse_euclidean(x, x))
-    manhattan = metric in ("tv", "emd")
-    return pairs_of(_manhattan(x, _filled_bins(x), x, True) if manhattan else _euclidean(x, x, x @ x.T, True))
+    manhattan = metric in MANHATTAN
+    return pairs_of(_manhattan(x, filled_bins(x), x, True) if manhattan else _euclidean(x, x, x @ x.T, True))

@@ -24,7 +24,7 @@ def _exponent(distance: np.ndarray, rest: np.ndarray, i: int, slope: float, curv
 
 
 @compiled(inline="always")
-def _decayed(x: Any) -> Any:
+def decayed(x: Any) -> Any:
     """With x = k ln 2 + r and |r| ≤ ½ ln 2, exp(x) − 1 is 2ᵏ(exp(r) − 1) + 2ᵏ − 1."""
     x = max(filled(-40.0, WIDTH), x)  # from there down, the result rounds to −1
     shifted = x * filled(1 / math.log(2), WIDTH) + filled(ROUNDER, WIDTH)
@@ -51,7 +51,7 @@ def decay(distance: np.ndarray, slope: float, curvature: float) -> np.ndarray:
     whole, rest = len(distance) // WIDTH, _rest(distance)
     out = np.empty((whole + 1) * WIDTH)
     for i in range(whole + 1):
-        store(out, i, _decayed(_exponent(distance, rest, i, slope, curvature)))
+        store(out, i, decayed(_exponent(distance, rest, i, slope, curvature)))
     return out[: len(distance)]
 
 
@@ -68,7 +68,7 @@ def decay_sums(
         for k in range(count):
             total, slope, curvature = filled(0.0, WIDTH), rates[k, 0], rates[k, 1]
             for i in range(whole + 1):
-                total = total + _decayed(_exponent(distance, rest, i, slope, curvature))
+                total = total + decayed(_exponent(distance, rest, i, slope, curvature))
             store(totals, at + k, total)
         for i in range(0, whole + 1, 2):  # two vectors at a time, as storing takes longest
             first = x = _exponent(distance, rest, i, variable[0], variable[1])

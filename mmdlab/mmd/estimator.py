@@ -20,7 +20,7 @@ from numpy.typing import ArrayLike
 from .._compiled.distances import distances_from, pair_distances
 from .._compiled.kernel_sums import Points, Profiles, kernel_sums
 from .._utils.errors import InputError
-from ..kernels import KERNELS, as_matrix, check_bandwidth, coordinates, padded, shifted_kernel, shifted_sums
+from ..kernels import KERNELS, as_matrix, check_bandwidth, coordinates, padded, profiles, shifted_sums
 
 __all__ = ["mmd2"]
 
@@ -77,11 +77,6 @@ def mmd2_of_sums(xx: Any, yy: Any, xy: Any, m: Any, n: Any, *, unbiased: bool = 
     """MMD² from a shifted kernel's sums over ordered pairs: within m points, within n points, and between them."""
     x_pairs, y_pairs = (m * (m - 1), n * (n - 1)) if unbiased else (m * m, n * n)
     return xx / x_pairs + yy / y_pairs - 2 * xy / (m * n)
-
-
-def profiles(shape: str, bandwidths: Iterable[float]) -> Profiles:
-    """A function from distances to the shifted kernel at each bandwidth. `shape` is its family, such as "gaussian"."""
-    return lambda distance: (shifted_kernel(distance, shape, bandwidth) for bandwidth in bandwidths)
 
 
 class Estimate(NamedTuple):

@@ -8,8 +8,18 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from mmdlab import InputError, descriptors
+from mmdlab._compiled import kernel_sums
 from mmdlab._compiled.distances import pair_distances
-from mmdlab.kernels import KERNELS, distances, gram, median_distance, shifted_kernel, shifted_sums
+from mmdlab.kernels import (
+    KERNELS,
+    coordinates,
+    distances,
+    gram,
+    median_distance,
+    profiles,
+    shifted_kernel,
+    shifted_sums,
+)
 from mmdlab.mmd import mmd2
 
 
@@ -44,8 +54,7 @@ def test_closed_form_emd_matches_a_general_solver():
 @pytest.mark.parametrize("unbiased", [True, False])
 @pytest.mark.parametrize("kernel", KERNELS)
 @pytest.mark.parametrize("sizes", [(2, 3), (31, 17), (601, 290), (1250, 170)])
-def test_blocks_and_repeated_rows_match_the_definition(kernel, unbiased, sizes, monkeypatch):
-    monkeypatch.setattr("mmdlab._compiled.kernel_sums.MANY_PAIRS", 500**2)  # the largest size then has tall blocks
+def test_blocks_and_repeated_rows_match_the_definition(kernel, unbiased, sizes):
     x, y = histograms(sizes[0], 13, 0), histograms(sizes[1], 13, 1, 2.0)
     x[2::3] = x[0]
     bandwidths = [0.05, 0.7, 9.0]
@@ -54,6 +63,22 @@ def test_blocks_and_repeated_rows_match_the_definition(kernel, unbiased, sizes, 
     ]
     assert np.allclose(mmd2(x, y, kernel=kernel, bandwidth=bandwidths, unbiased=unbiased), expected, 0, 1e-11)
     assert np.allclose(gram(x, y, kernel=kernel, bandwidth=0.7), slow_gram(x, y, kernel, 0.7), 0, 1e-11)
+
+
+@pytest.mark.parametrize("kernel", ["gaussian_tv", "laplacian_tv", "gaussian_emd", "laplacian_emd"])
+@pytest.mark.parametrize("bandwidth", [1e-30, 0.05, 9.0])
+def test_sums_that_store_no_distances_match_the_definition(kernel, bandwidth, monkeypatch):
+    for name, value in (("AT_ONCE_FROM", 1), ("SIDE", 9), ("distances_from", None)):
+        monkeypatch.setattr(kernel_sums, name, value)
+    x, y = histograms(601, 13, 0), histograms(170, 13, 1, 2.0)
+    x[2::3], y[:5] = x[0], x[3:8]
+    shape, metric, _ = KERNELS[kernel]
+    a, b = map(kernel_sums.Points.of, coordinates(metric, x, y))
+    for rows, other in ((x, a), (y, b)):
+        expected = slow_gram(x, rows, kernel, bandwidth) - 1
+        (across,), (down,) = kernel_sums.kernel_sums(a, other, metric, profiles(shape, [bandwidth]))
+        assert np.allclose(across, expected.sum(axis=1), 0, 1e-9)
+        assert np.allclose(down, expected.sum(axis=0), 0, 1e-9)
 
 
 @pytest.mark.parametrize("bandwidth", 10.0 ** np.arange(-5, 6))

@@ -9,8 +9,8 @@ from ..._utils.workers import return_freed_memory
 from ...descriptors.record import Descriptor, Measure
 from ...descriptors.registry import built_in
 from ...graphs import GraphSet
-from ...kernels import KERNELS, distances, stack
-from ...mmd.estimator import Estimate, Reference, mmd2_of_sums, profiles, range_bandwidths, range_mmd2
+from ...kernels import KERNELS, distances, profiles, stack
+from ...mmd.estimator import Estimate, Reference, mmd2_of_sums, range_bandwidths, range_mmd2
 from ..distance.kept import KEPT_FROM, Kept, kept_points
 from .protocols import Protocol
 

@@ -10,7 +10,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from rdkit import Chem, DataStructs
+from rdkit import Chem, DataStructs, rdBase
 from rdkit.Chem import QED, rdFingerprintGenerator, rdMolDescriptors
 from scipy.linalg import sqrtm
 
@@ -120,6 +120,20 @@ def test_tanimoto_search_is_rdkits(drugs):
     assert tanimoto.nearest(packed[:1] * 0, np.vstack([packed, packed[:1] * 0])).tolist() == [1]
 
 
+@pytest.mark.parametrize("density", [0.003, 0.05, 0.7])  # the last shares more bits than a byte can count
+def test_tanimoto_search_over_several_slabs_matches_the_definition(density, monkeypatch):
+    monkeypatch.setattr(tanimoto, "SLAB", tanimoto.TILE)
+    rng = np.random.default_rng(0)
+    bits = rng.random((700, 1024)) < density * rng.random((700, 1))
+    bits[::7] = bits[1::7] ^ (rng.random((100, 1024)) < density / 10)
+    shared, sizes = bits.astype(float) @ bits.T, bits.sum(axis=1)
+    either = sizes + sizes[:, None] - shared
+    matrix, packed = np.where(either, shared / either.clip(1), 1), np.packbits(bits, axis=1).view(np.uint64)
+    assert np.array_equal(tanimoto.nearest(packed, packed, skip_self=True), (matrix - np.eye(700)).max(1))
+    assert np.array_equal(tanimoto.nearest(packed[:300], packed[300:]), matrix[:300, 300:].max(1))
+    assert np.allclose(tanimoto.similarities(packed, packed), [matrix.mean(1), (matrix**2).mean(1)], 0, 1e-12)
+
+
 def test_the_quick_reading_gives_the_same_features(drugs):
     smiles = [*drugs, "[H]OC", "[2H]C", "[H]/N=C/C", "C[C@H](C)O", "CN(=O)=O", "FFF", "c1cccn1", "C(", "", "[Hg]", "é"]
     smiles += ["N->[Pt](Cl)Cl", "C~C", "[Mo]$[Mo]", "C1=CC=CC=C1", "C:C", "C" * 250, "*C", "C/C=C", "O.O", "[Na+]"]
@@ -132,6 +146,22 @@ def test_the_quick_reading_gives_the_same_features(drugs):
         assert sorted((*sorted(ends), kind) for *ends, kind in features.bonds_in_any_order(molecule)) == sorted(bonds)
         atoms = [[atom.GetAtomicNum(), atom.GetFormalCharge()] for atom in molecule.GetAtoms()]
         assert features.atoms_of(molecule).tolist() == atoms
+
+
+def test_the_renumbered_alerts_match_where_qeds_own_do():
+    # Most patterns, written as SMILES, are molecules that raise their alert.
+    with rdBase.BlockLogs():
+        molecules = [*filter(None, (Chem.MolFromSmiles(Chem.MolToSmiles(each)) for each in QED.StructuralAlerts))]
+    raised = np.array([[each.HasSubstructMatch(alert) for alert in QED.StructuralAlerts] for each in molecules])
+    assert raised.any(axis=0).mean() > 0.5
+    assert [len(features._alerts().GetMatches(each)) for each in molecules] == raised.sum(axis=1).tolist()
+
+
+def test_the_kl_score_is_the_same_whether_or_not_logp_is_known(drugs):
+    isomers = ["C[C@H](N)C(=O)O", "C[C@@H](N)C(=O)O", "[2H]OCC", "[13CH3]c1ccccc1[2H]", "[H]/N=C/C", "F/C=C/F"]
+    reference, samples = [*isomers[::2], *drugs[::2]], [*isomers, *drugs[1::2], *drugs[:9]]
+    alone, shared = (molecule_metrics(reference, samples, metrics=names)["kl"] for names in ("kl", "logp,kl"))
+    assert shared == pytest.approx(alone, abs=1e-12)
 
 
 def test_qed_is_rdkits(drugs):

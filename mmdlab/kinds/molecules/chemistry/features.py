@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
+from itertools import pairwise
 from threading import RLock
 from typing import Any, Literal, NamedTuple
 
@@ -58,10 +59,12 @@ def _weight(molecule: Any) -> float:
 
 @cache
 def _alerts() -> Any:
-    """QED's, so that one call tries them all."""
+    """QED's, so that one call tries them all. Each starts from its heaviest atom, where most molecules fail at once."""
     catalogue = FilterCatalog.FilterCatalog()
     for pattern in QED.StructuralAlerts:
-        catalogue.AddEntry(FilterCatalog.FilterCatalogEntry("", FilterCatalog.SmartsMatcher("", pattern, 1)))
+        first = max(pattern.GetAtoms(), key=lambda atom: (atom.GetAtomicNum(), not atom.GetIsAromatic())).GetIdx()
+        renumbered = Chem.RenumberAtoms(pattern, Chem.GetDistanceMatrix(pattern)[first].argsort().tolist())
+        catalogue.AddEntry(FilterCatalog.FilterCatalogEntry("", FilterCatalog.SmartsMatcher("", renumbered, 1)))
     return catalogue
 
 
@@ -85,7 +88,7 @@ def _qed(molecule: Any) -> float:
         return math.nan
 
 
-CONTINUOUS = (GraphDescriptors.BertzCT, _logp, _weight, descriptors.CalcTPSA)
+CONTINUOUS = (GraphDescriptors.BertzCT, _weight, descriptors.CalcTPSA)
 DISCRETE = (
     descriptors.CalcNumHBA,
     descriptors.CalcNumHBD,
@@ -157,7 +160,7 @@ def _unpacked(chunk: Arrays, name: str) -> np.ndarray:
     """One entry for each molecule."""
     kind = FEATURES[name].kind
     if kind == "table":
-        return np.fromiter(np.split(chunk[name], np.cumsum(chunk[f"n_{name}"])[:-1]), object)
+        return np.fromiter((chunk[name][a:b] for a, b in pairwise([0, *chunk[f"n_{name}"].cumsum().tolist()])), object)
     return unpack_text(chunk[name]) if kind == "text" else chunk[name]
 
 

@@ -22,22 +22,19 @@ class Properties(NamedTuple):
 
 
 def of_reference(molecules: MoleculeSet) -> Properties:
-    smiles = molecules["smiles"]
-    if len(smiles) > LIMIT:
-        smiles = smiles[np.random.RandomState(42).choice(len(smiles), LIMIT, replace=False)]  # GuacaMol's own draw
-    return _properties(smiles, molecules)
+    if (count := len(molecules["smiles"])) > LIMIT:
+        molecules = molecules.take(np.random.RandomState(42).choice(count, LIMIT, replace=False))  # GuacaMol's own draw
+    return of_samples(molecules)
 
 
 def of_samples(molecules: MoleculeSet) -> Properties:
-    return _properties(molecules["smiles"], molecules)
-
-
-def _properties(smiles: np.ndarray, source: MoleculeSet) -> Properties:
-    features, name = ("continuous", "discrete", "wide_morgan"), source.name
-    flat = without_stereo(smiles, keep=source.keep)
-    distinct = MoleculeSet.read(list(dict.fromkeys(flat))[:LIMIT], name, features, keep=source.keep)
+    flat, name = without_stereo(molecules["smiles"], keep=molecules.keep), molecules.name
+    first = np.sort(np.unique(flat, return_index=True)[1])[:LIMIT]
+    known = {"logp": molecules["logp"][first]} if "logp" in molecules.features else {}  # the same for all isomers
+    distinct = MoleculeSet(flat[first], name, keep=molecules.keep, features=known)
+    distinct.compute(("logp", "continuous", "discrete", "wide_morgan"))
     similarity = nearest(distinct["wide_morgan"], distinct["wide_morgan"], skip_self=True)
-    continuous = np.column_stack((distinct["continuous"], similarity))
+    continuous = np.column_stack((distinct["logp"], distinct["continuous"], similarity))
     if np.isclose(continuous, continuous[0], rtol=1e-9, atol=1e-12).all(axis=0).any():
         raise Undefined(f"one of its properties is the same for all distinct molecules of {name}.")
     return Properties(continuous, distinct["discrete"])

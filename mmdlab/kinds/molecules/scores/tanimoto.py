@@ -5,7 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...._utils.threads import over_chunks
+from ....graphs import pointers
 from .tanimoto_loops import TILE, search
+
+SLAB = 64 * TILE  # fingerprints that are unpacked at a time
 
 
 class Similarities(NamedTuple):
@@ -25,16 +28,25 @@ def nearest(queries: np.ndarray, stock: np.ndarray, *, skip_self: bool = False) 
 
 
 def _searched(queries: np.ndarray, stock: np.ndarray, *, skip_self: bool, sums: bool) -> np.ndarray:
-    """T = shared bits / bits in either, and 1 for two empty fingerprints. Both are rows of 4k 64-bit words."""
-    tiles = np.zeros((-(-len(stock) // TILE) * TILE, stock.shape[1]), np.uint64)
-    tiles[: len(stock)] = stock
-    # Word by word within a tile, so that one instruction serves several molecules.
-    tiles = np.ascontiguousarray(tiles.reshape(-1, TILE, stock.shape[1]).transpose(0, 2, 1))
-    found = np.zeros((3, len(queries)))
-    costs = np.full(len(queries), stock.size / 4)
-    over_chunks(search, costs, queries, _bits(queries), tiles, _bits(stock), skip_self, sums, found)
+    """T = shared bits / bits in either, and 1 for two empty fingerprints. Both are rows of 64-bit words."""
+    own, sizes, width = _sizes(queries), _sizes(stock), 64 * stock.shape[1]
+    slabs = np.split(queries, range(SLAB, len(queries), SLAB))
+    bits = np.concatenate([_unpacked(slab).nonzero()[1].astype(np.uint16) for slab in slabs])
+    order, found = sizes.argsort(kind="stable"), np.zeros((3, len(queries)))
+    itself = order.argsort() if skip_self else np.full(len(queries), -1)
+    for start in range(0, len(stock), SLAB):
+        part = order[start : start + SLAB]
+        tiles = np.zeros((-(-len(part) // TILE), width + 1, TILE), np.min_scalar_type(own.max()))
+        for tile, at in zip(tiles, range(0, len(part), TILE), strict=True):
+            tile[:-1, : len(part) - at] = _unpacked(stock[part[at : at + TILE]]).T
+        costs = np.full(len(queries), len(part) / 16)  # less than it takes, as each run reads all the tiles
+        over_chunks(search, costs, pointers(own), bits, tiles, sizes[part], itself - start, sums, found)
     return found
 
 
-def _bits(fingerprints: np.ndarray) -> np.ndarray:
+def _unpacked(fingerprints: np.ndarray) -> np.ndarray:
+    return np.unpackbits(np.ascontiguousarray(fingerprints).view(np.uint8), axis=1).view(bool)
+
+
+def _sizes(fingerprints: np.ndarray) -> np.ndarray:
     return np.bitwise_count(fingerprints).sum(axis=1, dtype=np.int64)

@@ -3,51 +3,53 @@
 import numpy as np
 
 from ...._compiled import REORDER, compiled
-from ...._compiled.bits import ones
 
-# The fingerprints that are compared with each query before going on, few enough to stay in the nearest cache.
-TILE = 256
+TILE = 256  # fingerprints that are compared with each query before going on, few enough to stay in the cache
 
 
 @compiled(fastmath=REORDER)
 def search(
     first: int,
     last: int,
-    queries: np.ndarray,
-    query_bits: np.ndarray,
+    bounds: np.ndarray,
+    bits: np.ndarray,
     tiles: np.ndarray,
-    stock_bits: np.ndarray,
-    skip_self: bool,
+    sizes: np.ndarray,
+    itself: np.ndarray,
     sums: bool,
     found: np.ndarray,
 ) -> None:
-    shared, values = np.empty(TILE, np.int64), np.empty(TILE)
+    """Query q has the `bits[bounds[q]:bounds[q + 1]]`. A tile has a row for each bit, and a last one of zeros.
+
+    Few bits are set, so adding up a query's rows counts what it shares with a whole tile in a few instructions.
+    `sizes`, the stock's numbers of bits, ascend.
+    """
+    shared, values, none = np.empty(TILE, tiles.dtype), np.empty(TILE), tiles.shape[1] - 1
     for t in range(len(tiles)):
-        tile, bits = tiles[t], stock_bits[t * TILE : (t + 1) * TILE]
+        tile, theirs = tiles[t], sizes[t * TILE : (t + 1) * TILE]
         for q in range(first, last):
-            shared[:] = 0
-            for w in range(0, queries.shape[1], 4):
-                a, b, c, d = queries[q, w], queries[q, w + 1], queries[q, w + 2], queries[q, w + 3]
+            shared[:], end, own, most = 0, bounds[q + 1], bounds[q + 1] - bounds[q], tiles.dtype.type(0)
+            for at in range(bounds[q], end, 4):
+                a, b = np.uint64(bits[at]), np.uint64(bits[at + 1] if at + 1 < end else none)
+                c = np.uint64(bits[at + 2] if at + 2 < end else none)
+                d = np.uint64(bits[at + 3] if at + 3 < end else none)
                 for s in range(TILE):
-                    half = ones(a & tile[w, s]) + ones(b & tile[w + 1, s])
-                    shared[s] += half + ones(c & tile[w + 2, s]) + ones(d & tile[w + 3, s])
-            own, largest, rivals = query_bits[q], found[0, q], 0
-            if not sums:  # then few tiles need the divisions, which take most of the time
-                for s in range(len(bits)):
-                    rivals += shared[s] >= largest * (own + bits[s] - shared[s])
-                if not rivals:
-                    continue
-            for s in range(len(bits)):
-                either = own + bits[s] - shared[s]
+                    shared[s] += tile[a, s] + tile[b, s] + tile[c, s] + tile[d, s]
+            for s in range(TILE):
+                most = max(most, shared[s])
+            if not sums and most < found[0, q] * (own + theirs[0] - most):  # so few tiles need the divisions
+                continue
+            for s in range(len(theirs)):
+                either = own + theirs[s] - shared[s]
                 values[s] = shared[s] / either if either else 1.0
-            if skip_self and q // TILE == t:
-                values[q % TILE] = 0
+            if itself[q] // TILE == t:
+                values[itself[q] % TILE] = 0
             higher, total, squares = 0, 0.0, 0.0
-            for s in range(len(bits)):
+            for s in range(len(theirs)):
                 total += values[s]
                 squares += values[s] * values[s]
-                higher += values[s] > largest
+                higher += values[s] > found[0, q]
             if higher:  # which is rare, and a maximum is not vectorised
-                found[0, q] = values[: len(bits)].max()
+                found[0, q] = values[: len(theirs)].max()
             found[1, q] += total
             found[2, q] += squares
