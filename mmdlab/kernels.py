@@ -20,7 +20,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from ._compiled.distances import block_distances, cumulate, moved
+from ._compiled.distances import MANHATTAN, block_distances, cumulate, moved
 from ._compiled.exponential import decay_sums
 from ._compiled.kernel_sums import Decay, Profiles
 from ._utils.errors import InputError, InputWarning, check_choice
@@ -172,7 +172,7 @@ def coordinates(metric: str, *matrices: np.ndarray) -> list[np.ndarray]:
         cumulate(rows)
         if metric == "emd" and np.ptp(rows[:, -1]) > 1e-5:
             raise InputError("The earth mover's distance needs rows of equal sum. Normalise the histograms.")
-    rows = moved(rows, 0 if metric in ("tv", "emd") else bounds[1], 0.5 if metric == "tv" else 1.0)
+    rows = moved(rows, 0 if metric in MANHATTAN else bounds[1], 0.5 if metric == "tv" else 1.0)
     return [rows[start:stop] for start, stop in pairwise(bounds)]
 
 

@@ -16,11 +16,17 @@ ROUNDER = 1.5 * 2**52  # adding this leaves the nearest integer in the low bits
 
 
 @compiled(inline="always")
-def _exponent(distance: np.ndarray, rest: np.ndarray, i: int, slope: float, curvature: float) -> Any:
-    """x = −d (slope + curvature · d), for vector number i of the distances and then of their `_rest`."""
+def exponent(d: Any, slope: float, curvature: float) -> Any:
+    """x = −d (slope + curvature · d), for a vector of distances."""
+    return d * (filled(-slope, WIDTH) - filled(curvature, WIDTH) * d)
+
+
+@compiled(inline="always")
+def _exponent_at(distance: np.ndarray, rest: np.ndarray, i: int, slope: float, curvature: float) -> Any:
+    """That of vector number i of the distances and then of their `_rest`."""
     whole = len(distance) // WIDTH
     d = load(distance, i, WIDTH) if i < whole else load(rest, i - whole, WIDTH)
-    return d * (filled(-slope, WIDTH) - filled(curvature, WIDTH) * d)
+    return exponent(d, slope, curvature)
 
 
 @compiled(inline="always")
@@ -51,7 +57,7 @@ def decay(distance: np.ndarray, slope: float, curvature: float) -> np.ndarray:
     whole, rest = len(distance) // WIDTH, _rest(distance)
     out = np.empty((whole + 1) * WIDTH)
     for i in range(whole + 1):
-        store(out, i, decayed(_exponent(distance, rest, i, slope, curvature)))
+        store(out, i, decayed(_exponent_at(distance, rest, i, slope, curvature)))
     return out[: len(distance)]
 
 
@@ -68,11 +74,11 @@ def decay_sums(
         for k in range(count):
             total, slope, curvature = filled(0.0, WIDTH), rates[k, 0], rates[k, 1]
             for i in range(whole + 1):
-                total = total + decayed(_exponent(distance, rest, i, slope, curvature))
+                total = total + decayed(_exponent_at(distance, rest, i, slope, curvature))
             store(totals, at + k, total)
         for i in range(0, whole + 1, 2):  # two vectors at a time, as storing takes longest
-            first = x = _exponent(distance, rest, i, variable[0], variable[1])
-            second = y = _exponent(distance, rest, i + 1, variable[0], variable[1])
+            first = x = _exponent_at(distance, rest, i, variable[0], variable[1])
+            second = y = _exponent_at(distance, rest, i + 1, variable[0], variable[1])
             for k in range(at + count, at + count + powers):
                 store(totals, k, load(totals, k, WIDTH) + (first + second))
                 first, second = first * x, second * y

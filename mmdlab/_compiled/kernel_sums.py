@@ -11,7 +11,7 @@ from .._utils.progress import progress
 from .._utils.threads import thread_map
 from . import compiled
 from .distances import MANHATTAN, distances_from, filled_bins, lay_out, row_totals, to_tile
-from .exponential import WIDTH, decay, decayed
+from .exponential import WIDTH, decay, decayed, exponent
 from .lanes import aligned_zeros, filled, load, store
 
 BLOCK = 256  # rows; fewer are not searched for repeats
@@ -79,7 +79,7 @@ def _at_once(
             both = filled(x_sums[i], WIDTH) + load(y_sums, t, WIDTH)
             d = to_tile(bins, values, bounds[i], bounds[i + 1], tile, both)
             d = d * (filled(ROUNDING * x_sums[i], WIDTH) < d)
-            value = decayed(d * (filled(-rates[0], WIDTH) - filled(rates[1], WIDTH) * d))
+            value = decayed(exponent(d, rates[0], rates[1]))
             column = column + value * filled(x_counts[i], WIDTH)
             store(across, i, load(across, i, WIDTH) + value * load(weights, t, WIDTH))
         store(down, t, column)
